@@ -1,0 +1,34 @@
+/* What read(2) and its kin leave to the caller. These fail with errno set. */
+#ifndef PERFMAP_BASE_FILE_H
+#define PERFMAP_BASE_FILE_H
+
+#include "lib/base/text.h"
+
+#include <sys/stat.h>
+
+bool file_write_all(int fd, const void *data, size_t size);
+
+/* Adds the rest of the file to `out`. EFBIG past `limit` bytes. */
+bool file_read_all(int fd, size_t limit, struct text *out);
+
+/* Replaces `out` with a file of /proc, /sys or the like. `dir` may be AT_FDCWD. */
+bool file_read_at(int dir, const char *path, struct text *out);
+
+/* Copies from the current offsets to the end of `from`. */
+bool file_copy(int from, int to);
+
+/* Makes a folder and any missing ones above it. */
+bool file_make_folders(const char *path, mode_t mode);
+
+/*
+ * Opens the file behind a descriptor again, usually an O_PATH one that the caller has inspected:
+ * opening a device or a FIFO for real could block, or worse.
+ */
+int file_reopen(int fd, int flags);
+
+static inline bool file_is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+#endif

@@ -1,0 +1,166 @@
+#include "lib/base/output.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+
+static bool is_standard(const char *path)
+{
+	return !path || strcmp(path, "-") == 0;
+}
+
+static char *folder_of(const char *path)
+{
+	AUTO_FREE char *copy = strdup(path);
+
+	return copy ? strdup(dirname(copy)) : NULL;
+}
+
+static bool choose_temporary(struct output *out)
+{
+	AUTO_FREE char *folder = folder_of(out->path);
+
+	if (folder && asprintf(&out->temporary, "%s/.perfmap-%d-%" PRIx64, folder, getpid(),
+			       monotonic_ns()) >= 0)
+		return true;
+	out->temporary = NULL;
+	return false;
+}
+
+static int create_unnamed(struct output *out, mode_t mode)
+{
+	AUTO_FREE char *folder = folder_of(out->path);
+
+	/* Only /proc lets an ordinary user give the file a name later. */
+	if (folder && access("/proc/self/fd", F_OK) == 0) {
+		int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+
+		if (fd >= 0)
+			return fd;
+	}
+	if (!choose_temporary(out))
+		return -1;
+	return open(out->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+}
+
+static int create_replacement(struct output *out, const char *path, const struct stat *old)
+{
+	int fd;
+
+	out->path = realpath(path, NULL);
+	if (!out->path || faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
+		return -1;
+	fd = create_unnamed(out, 0600);
+	if (fd >= 0)
+		fchmod(fd, old->st_mode & 0777);
+	return fd;
+}
+
+/* /dev/stdout and its like may lead to a regular file that the shell has opened for appending. */
+static bool names_a_descriptor(const char *path)
+{
+	struct span name = span_of(path);
+
+	return span_is(name, "/dev/stdout") || span_is(name, "/dev/stderr") ||
+	       span_starts(name, "/dev/fd/") || span_starts(name, "/proc/self/fd/");
+}
+
+static int open_destination(struct output *out, const char *path, mode_t mode)
+{
+	struct stat old;
+
+	if (is_standard(path))
+		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (stat(path, &old) != 0) {
+		out->path = errno == ENOENT && *path ? strdup(path) : NULL;
+		return out->path ? create_unnamed(out, mode) : -1;
+	}
+	if (S_ISREG(old.st_mode) && !names_a_descriptor(path))
+		return create_replacement(out, path, &old);
+	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+}
+
+bool output_open(struct output *out, const char *path, mode_t mode, struct error *err)
+{
+	AUTO_CLOSE int fd = -1;
+	struct stat link;
+
+	*out = (struct output){ .name = is_standard(path) ? "standard output" : path };
+	if (!is_standard(path) && lstat(path, &link) == 0 && S_ISLNK(link.st_mode) &&
+	    link.st_uid != 0 && link.st_uid != geteuid())
+		return error_set(err, "%s: will not write through another user's symbolic link",
+				 path);
+	fd = open_destination(out, path, mode);
+	out->file = fd < 0 ? NULL : fdopen(fd, "w");
+	if (!out->file) {
+		error_errno(err, "cannot write %s", out->name);
+		output_deinit(out);
+		return false;
+	}
+	take_fd(&fd);
+	return true;
+}
+
+/* link(2) cannot replace a file, so a replacement passes through a temporary name. */
+static bool publish(struct output *out)
+{
+	char self[32];
+
+	if (!out->temporary) {
+		snprintf(self, sizeof(self), "/proc/self/fd/%d", fileno(out->file));
+		if (linkat(AT_FDCWD, self, AT_FDCWD, out->path, AT_SYMLINK_FOLLOW) == 0)
+			return true;
+		if (errno != EEXIST || !choose_temporary(out) ||
+		    linkat(AT_FDCWD, self, AT_FDCWD, out->temporary, AT_SYMLINK_FOLLOW) != 0)
+			return false;
+	}
+	if (rename(out->temporary, out->path) != 0)
+		return false;
+	free(out->temporary);
+	out->temporary = NULL;
+	return true;
+}
+
+/* Stdio forgets why an earlier write failed; writing one more byte finds out again. */
+static bool flush(FILE *file)
+{
+	if (!ferror(file))
+		return fflush(file) == 0;
+	if (fputc('\n', file) != EOF && fflush(file) == 0)
+		errno = EIO;
+	return false;
+}
+
+bool output_commit(struct output *out, struct error *err)
+{
+	if (!flush(out->file) || (out->path && !publish(out)))
+		return error_errno(err, "cannot write %s", out->name);
+	return true;
+}
+
+void output_deinit(struct output *out)
+{
+	if (out->file)
+		fclose(out->file);
+	if (out->temporary)
+		unlink(out->temporary);
+	free(out->temporary);
+	free(out->path);
+	*out = (struct output){ .name = out->name };
+}
+
+bool output_spares_input(const char *path, const char *input, struct error *err)
+{
+	struct stat to, from;
+
+	if ((is_standard(path) ? fstat(STDOUT_FILENO, &to) : stat(path, &to)) != 0 ||
+	    (is_standard(input) ? fstat(STDIN_FILENO, &from) : stat(input, &from)) != 0 ||
+	    !S_ISREG(to.st_mode) || !file_is_same(&to, &from))
+		return true;
+	error_set(err, "%s: the output is the input, which would be lost",
+		  is_standard(path) ? "standard output" : path);
+	return error_hint(err, "name another file with -o");
+}

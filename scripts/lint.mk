@@ -1,0 +1,39 @@
+tracked = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $1 2>/dev/null))
+
+C_FILES = $(call tracked,'*.c' '*.h' '*.cc')
+SHELL_FILES = $(shell grep -lE '^(.!.*\b(ba)?sh$$|.!.*bats$$|. shellcheck shell=)' \
+	$(call tracked,':!*.md' ':!*.mk' ':!tests/fixtures'))
+
+.PHONY: lint-format lint-shell lint-lua lint-js lint-tidy lint-cppcheck format-changed
+
+lint: lint-format lint-shell lint-lua lint-js lint-cppcheck lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	@shellcheck -x -P SCRIPTDIR $(SHELL_FILES)
+
+lint-lua:
+	@luacheck -q --std luajit --globals ngx box misc -- $(call tracked,'*.lua' ':!tests/fixtures')
+
+# Types are checked in what we ship; tests get the checks that need no annotations.
+lint-js:
+	@scripts/lint-js $(call tracked,'*.js' '*.cjs' '*.mjs' ':!tests/fixtures')
+
+lint-cppcheck:
+	@cppcheck -q --error-exitcode=1 --enable=warning,portability --inline-suppr --std=c11 \
+		-D__x86_64__ -DPERFMAP_VERSION='"0"' -I. $(filter-out tests/%,$(filter %.c,$(C_FILES)))
+
+lint-tidy: $$(addprefix tidy/,$$(filter %.c,$$(C_FILES)))
+
+# A build.mk sets TIDY_FLAGS on tidy/FILE for a file that is compiled in its own way.
+tidy/%: $(GENERATED)
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(TIDY_FLAGS) -fno-caret-diagnostics
+
+format:
+	@clang-format -i $(C_FILES)
+
+format-changed:
+	@{ git diff --name-only --diff-filter=d @{upstream}; git ls-files --others --exclude-standard; } | \
+		grep -E '\.(c|h|cc)$$' | xargs -r clang-format -i
