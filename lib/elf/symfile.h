@@ -1,0 +1,53 @@
+/*
+ * A generated ELF file that gives stock perf the names and source lines of code that has no file of
+ * its own. Each function is one symbol, made of a no-op for each of its lines, so that `perf
+ * report` has one row for it, and `--sort srcline` and `perf annotate` can tell its lines apart.
+ *
+ * An offset never changes once it is given, so a caller can rewrite samples as they stream by, and
+ * write the file last. Offsets in the file are also its addresses.
+ */
+#ifndef PERFMAP_ELF_SYMFILE_H
+#define PERFMAP_ELF_SYMFILE_H
+
+#include "lib/elf/buildid.h"
+
+/* Every offset is below this: the length with which to map the file, from its start. */
+#define SYMFILE_SPAN ((uint64_t)1 << 32)
+
+struct symfile;
+
+/* NULL when memory runs out. */
+struct symfile *symfile_new(void);
+void symfile_free(struct symfile *symfile);
+
+/*
+ * Gives the number of the function with this name, adding it if it is new. `file` and `line` say
+ * where it is defined, and may be NULL and 0. `perf annotate` opens the file by that very path.
+ */
+bool symfile_add(struct symfile *symfile, const char *name, const char *file, uint32_t line,
+		 uint32_t *function, struct error *err);
+
+/*
+ * The offset that stands for a source line while `function` runs. `file` is NULL for the function's
+ * own, and another one for inlined code. Line 0, which is unknown, gets the definition's offset,
+ * and so does a line for which the function has no room left.
+ */
+uint64_t symfile_offset(struct symfile *symfile, uint32_t function, const char *file,
+			uint32_t line);
+
+size_t symfile_count(const struct symfile *symfile);
+
+/* Depends on the content alone. */
+void symfile_build_id(const struct symfile *symfile, struct build_id *id);
+
+/*
+ * FOLDER/BUILDID/NAME as an absolute path, whose length does not depend on the id. NULL with errno
+ * set if it cannot be made. Free it.
+ */
+char *symfile_path(const char *folder, const struct build_id *id, const char *name);
+
+/* Writes the file whole at symfile_path(), making the folders. Free `*path`. */
+bool symfile_write(const struct symfile *symfile, const char *folder, const char *name,
+		   struct build_id *id, char **path, struct error *err);
+
+#endif
