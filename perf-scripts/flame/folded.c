@@ -1,0 +1,192 @@
+#include "perf-scripts/flame/folded.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#define LOOK_AHEAD (64 * KIB)
+#define LINES_PER_PROGRESS 4096
+#define LONGEST_QUOTE 60
+/* Counts are 64-bit integers wherever they come from. The bound keeps their sum finite. */
+#define COUNT_LIMIT 0x1p64
+
+/* FlameGraph's format allows a fraction, and awk prints large sums with an exponent. */
+static bool parse_count(struct span word, double *count)
+{
+	char digits[64], *end;
+
+	if (!word.size || word.size >= sizeof(digits))
+		return false;
+	memcpy(digits, word.data, word.size);
+	digits[word.size] = '\0';
+	if (!isdigit((unsigned char)digits[0]) || strspn(digits, "0123456789.eE+-") != word.size)
+		return false;
+	*count = strtod(digits, &end);
+	return !*end && *count <= COUNT_LIMIT;
+}
+
+/* Takes the count off the end of a line. What is left may be empty, but not the whole line. */
+static bool take_count(struct span *line, double *count)
+{
+	struct span trimmed = span_trim(*line);
+	const char *end = trimmed.data + trimmed.size, *start = end;
+
+	while (start > line->data && !isblank((unsigned char)start[-1]))
+		start--;
+	if (start == line->data || !parse_count(span_between(start, end), count))
+		return false;
+	*line = span_between(line->data, start);
+	return true;
+}
+
+static bool take_counts(const struct folded_reader *reader, struct span *line,
+			struct counts *counts)
+{
+	return take_count(line, &counts->of[reader->side]) &&
+	       (!reader->paired || take_count(line, &counts->of[SIDE_BEFORE]));
+}
+
+/* A private method of JS starts with "#" too, but never with "# ", and its line has a count. */
+static bool is_blank_or_comment(struct span line)
+{
+	double count;
+
+	line = span_trim(line);
+	return !line.size || span_starts(line, "# ") ||
+	       (span_starts(line, "#") && !take_count(&line, &count));
+}
+
+static bool has_plain_caller(struct span stack)
+{
+	const char *leaf = memrchr(stack.data, ';', stack.size);
+	double count;
+
+	if (!leaf)
+		return false;
+	stack = span_between(stack.data, leaf);
+	return !take_count(&stack, &count);
+}
+
+/* Where callers' names end in numbers too, the first of the two is part of a name. */
+static bool lines_are_paired(struct input *head)
+{
+	struct error ignored;
+	struct span line;
+	size_t lines = 0;
+	bool plain_caller = false;
+	double before, after;
+
+	while (input_line(head, &line, &ignored) && line.data) {
+		if (is_blank_or_comment(line) || (head->torn && head->size >= LOOK_AHEAD))
+			continue;
+		if (!take_count(&line, &after) || !take_count(&line, &before))
+			return false;
+		plain_caller |= has_plain_caller(line);
+		lines++;
+	}
+	return lines > 1 && plain_caller;
+}
+
+bool folded_looks_paired(struct input *in, bool *paired, struct error *err)
+{
+	struct input head;
+
+	if (!input_fill(in, LOOK_AHEAD, err))
+		return false;
+	input_from_memory(&head, in->window.at, MIN(cursor_left(&in->window), LOOK_AHEAD), "");
+	*paired = lines_are_paired(&head);
+	return true;
+}
+
+/* "# unit=ns weight=off-cpu 0", less its first words. The 0 makes it a stack to other readers. */
+static bool read_unit(struct source *source, struct span rest, struct error *err)
+{
+	struct span unit = span_word(&rest);
+
+	if (source->unit.size) {
+		if (span_equal(unit, text_span(&source->unit)))
+			return true;
+		return error_set(err, "counts in %.*s cannot be added to the earlier ones in %s",
+				 SPAN_ARGS(unit), text_string(&source->unit));
+	}
+	text_add(&source->unit, unit);
+	rest = span_trim(rest);
+	if (span_ends(rest, " 0"))
+		rest.size -= strlen(" 0");
+	if (span_skip(&rest, "weight="))
+		text_add(&source->weight, rest);
+	return !(source->unit.failed || source->weight.failed) || error_nomem(err);
+}
+
+static void skip_line(const struct folded_reader *reader, struct span line)
+{
+	struct source *source = &reader->profile->sources[reader->side];
+	bool is_long = line.size > LONGEST_QUOTE;
+
+	if (source->skipped++)
+		return;
+	if (is_long)
+		span_advance(&line, line.size - LONGEST_QUOTE);
+	error_set(&source->first_skip, "%s:%" PRIu64 ": no %s at the end of '%s%.*s'",
+		  reader->in->name, reader->in->line, reader->paired ? "two counts" : "count",
+		  is_long ? "..." : "", SPAN_ARGS(line));
+}
+
+static bool read_line(const struct folded_reader *reader, struct span line, struct error *err)
+{
+	struct span stack = line, unit = span_trim(line);
+	struct counts counts = { 0 };
+
+	if (span_skip(&unit, "# unit="))
+		return read_unit(&reader->profile->sources[reader->side], unit, err);
+	if (is_blank_or_comment(line))
+		return true;
+	if (take_counts(reader, &stack, &counts))
+		return profile_add(reader->profile, stack, counts, err);
+	skip_line(reader, line);
+	return true;
+}
+
+/* Some run of its bytes would pass for a stack. */
+static bool refuse_recording(struct input *in, struct error *err)
+{
+	static const char magic[] = "PERFILE2";
+	const size_t size = strlen(magic);
+
+	if (!input_fill(in, size, err))
+		return false;
+	if (cursor_left(&in->window) < size || memcmp(in->window.at, magic, size) != 0)
+		return true;
+	error_set(err, "%s: this is a recording, not folded stacks", in->name);
+	return error_hint(err, "fold it first: perfmap-fold -i FILE | perfmap-flame");
+}
+
+static bool check_not_empty(const struct folded_reader *reader, struct error *err)
+{
+	const struct source *sources = reader->profile->sources, *source = &sources[reader->side];
+
+	if (source->total > 0 && (!reader->paired || sources[SIDE_BEFORE].total > 0))
+		return true;
+	if (source->skipped)
+		*err = source->first_skip;
+	else
+		error_set(err, "%s: no stack with a count above zero", reader->in->name);
+	return error_hint(err, "expected lines such as 'main;parse;read 12', from perfmap-fold");
+}
+
+bool folded_read(const struct folded_reader *reader, struct error *err)
+{
+	struct input *in = reader->in;
+	struct span line;
+
+	if (!refuse_recording(in, err))
+		return false;
+	while (input_line(in, &line, err)) {
+		if (!line.data)
+			return check_not_empty(reader, err);
+		if (!read_line(reader, line, err))
+			return error_prefix(err, "%s:%" PRIu64, in->name, in->line);
+		if (reader->progress && in->line % LINES_PER_PROGRESS == 0)
+			progress_bytes(reader->progress, in->name, in->window.end_offset, in->size);
+	}
+	return false;
+}

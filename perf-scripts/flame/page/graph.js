@@ -1,0 +1,183 @@
+// Draws the rows that are in the window: boxes on a canvas, which takes any number of them, and
+// labels as real text over the few that have room.
+"use strict";
+
+const ROW_HEIGHT = 19;
+const NARROWEST_LABEL = 28;
+/** Of an average character in a label, with its part of the padding. */
+const CHARACTER_WIDTH = 7;
+/** A narrower box keeps the pixel that would part it from the next. */
+const NARROWEST_GAPPED = 3;
+/** More than the widest screen shows; laying out a name of a megabyte would take seconds. */
+const LONGEST_LABEL = 1000;
+const FADED_OPACITY = 0.22;
+/** The callers kept in sight under a zoomed box. */
+const CONTEXT_ROWS = 2;
+
+class Graph {
+	/** @param {Box} root */
+	constructor(root) {
+		this.scroller = byId("graph");
+		this.view = byId("view");
+		this.canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
+		this.layout = new Layout(root, 0);
+		/** @type {Uint8Array | null} the frames that stand out */
+		this.marks = null;
+		/** @type {Box | null} */
+		this.selected = null;
+		/** How far the window is from the root's edge, which is what a resize should keep. */
+		this.offset = 0;
+		this.scroller.style.height = `${this.layout.rowCount * ROW_HEIGHT}px`;
+		this.scroller.addEventListener("scroll", () => this.followScroll());
+		new ResizeObserver(() => this.fit()).observe(this.scroller);
+	}
+
+	/** A flame grows upwards; a reversed one hangs down. */
+	get hangs() {
+		return this.layout.zoomed.merging.reversed;
+	}
+
+	/** @param {Box} box */
+	zoom(box) {
+		this.layout = new Layout(box, this.scroller.clientWidth);
+		this.offset = (box.depth - CONTEXT_ROWS) * ROW_HEIGHT;
+		this.fit();
+	}
+
+	fit() {
+		const { scroller } = this;
+		byId("extent").style.height = `${this.layout.rowCount * ROW_HEIGHT}px`;
+		this.view.style.height = `${scroller.clientHeight}px`;
+		if (this.layout.width !== scroller.clientWidth)
+			this.layout = new Layout(this.layout.zoomed, scroller.clientWidth);
+		const range = scroller.scrollHeight - scroller.clientHeight;
+		this.offset = Math.max(0, Math.min(this.offset, range));
+		scroller.scrollTop = this.hangs ? this.offset : range - this.offset;
+		this.draw();
+	}
+
+	followScroll() {
+		const { scrollTop, scrollHeight, clientHeight } = this.scroller;
+		const offset = Math.round(this.hangs ? scrollTop : scrollHeight - clientHeight - scrollTop);
+		if (offset !== this.offset) {
+			this.offset = offset;
+			this.draw();
+		}
+	}
+
+	/** @param {number} depth */
+	scrollToRow(depth) {
+		const least = (depth + 1) * ROW_HEIGHT - this.scroller.clientHeight;
+		const offset = Math.max(least, Math.min(this.offset, depth * ROW_HEIGHT));
+		if (offset !== this.offset) {
+			this.offset = offset;
+			this.fit();
+		}
+	}
+
+	/** @param {number} depth */
+	topOf(depth) {
+		const fromRoot = depth * ROW_HEIGHT - this.offset;
+		return this.hangs ? fromRoot : this.scroller.clientHeight - ROW_HEIGHT - fromRoot;
+	}
+
+	/** @param {MouseEvent} event */
+	boxAt(event) {
+		const view = this.view.getBoundingClientRect();
+		const x = event.clientX - view.left;
+		const fromEdge = this.hangs ? event.clientY - view.top : view.bottom - 1 - event.clientY;
+		const depth = Math.floor((Math.max(fromEdge, 0) + this.offset) / ROW_HEIGHT);
+		const row = this.layout.row(depth);
+		return row.find(({ left, right }) => left <= x && x < right)?.box ?? null;
+	}
+
+	/** @param {Box} box */
+	colourOf(box) {
+		const { compares, sides } = box.merging.profile;
+		if (compares)
+			return changeColour(sides, sides.map(side => sumStacks(box.stacks, side)));
+		return box.language.colour;
+	}
+
+	/** @param {Box} box */
+	isFaded(box) {
+		if (this.marks)
+			return !this.marks[box.frame];
+		return box.depth < this.layout.zoomed.depth || box.frame === ROOT_FRAME;
+	}
+
+	draw() {
+		const paint = this.startPainting();
+		const labels = document.createDocumentFragment();
+		const end = Math.ceil((this.offset + this.scroller.clientHeight) / ROW_HEIGHT);
+		for (let depth = Math.floor(this.offset / ROW_HEIGHT); depth < end; depth++) {
+			const top = this.topOf(depth);
+			for (const { box, left, right } of this.layout.row(depth)) {
+				const width = right - left < NARROWEST_GAPPED ? right - left : right - left - 1;
+				paint(box, left, top, width);
+				if (width >= NARROWEST_LABEL)
+					labels.append(placed(this.labelOf(box, width), left, top, width));
+			}
+		}
+		byId("labels").replaceChildren(labels);
+		this.select(this.selected);
+	}
+
+	/**
+	 * Clears the canvas.
+	 * @returns {(box: Box, left: number, top: number, width: number) => void}
+	 */
+	startPainting() {
+		const ratio = window.devicePixelRatio;
+		this.canvas.width = Math.round(this.scroller.clientWidth * ratio);
+		this.canvas.height = Math.round(this.scroller.clientHeight * ratio);
+		const context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+		context.scale(ratio, ratio);
+
+		const style = getComputedStyle(this.canvas);
+		const fills = new Map([...LANGUAGES.map(language => language.colour), ...CHANGE_COLOURS]
+			.map(colour => [colour, style.getPropertyValue(`--${colour}`)]));
+		return (box, left, top, width) => {
+			context.globalAlpha = this.isFaded(box) ? FADED_OPACITY : 1;
+			context.fillStyle = fills.get(this.colourOf(box)) ?? "";
+			context.fillRect(left, top, width, ROW_HEIGHT - 1);
+		};
+	}
+
+	/**
+	 * @param {Box} box
+	 * @param {number} width
+	 */
+	labelOf(box, width) {
+		const { title, location } = splitName(box.name.slice(0, LONGEST_LABEL));
+		const onDark = box.language.dark && !box.merging.profile.compares;
+		const label = element("div", this.isFaded(box) ? "faded" : onDark ? "on-dark" : "",
+			shorten(title, width / CHARACTER_WIDTH));
+		if (location)
+			label.append(element("span", "", ` ${location}`));
+		return label;
+	}
+
+	/** @param {Box | null} box */
+	select(box) {
+		const outline = byId("outline");
+		this.selected = box;
+		outline.hidden = !box;
+		if (box) {
+			const { left, right } = this.layout.edgesOf(box);
+			placed(outline, left - 1, this.topOf(box.depth) - 1, right - left + 1);
+			outline.style.height = `${ROW_HEIGHT + 1}px`;
+		}
+	}
+}
+
+/**
+ * @param {HTMLElement} node
+ * @param {number} left
+ * @param {number} top
+ * @param {number} width
+ */
+function placed(node, left, top, width) {
+	node.style.cssText = `left:${left}px;top:${top}px;width:${width}px`;
+	return node;
+}
