@@ -34,8 +34,8 @@
 	vec_sort_items((vec)->items, (vec)->count, sizeof(*(vec)->items), compare)
 
 /* `item` points at each in turn. The array must not grow meanwhile. */
-#define vec_for_each(item, vec)                            \
-	for (__typeof__((vec)->items) item = (vec)->items; \
+#define vec_for_each(item, vec)                              \
+	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->count; item++)
 
 bool vec_grow(void *items, size_t *capacity, size_t total, size_t item_size);

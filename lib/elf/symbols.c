@@ -1,0 +1,153 @@
+#include "lib/elf/symbols.h"
+
+#include "lib/base/text.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+
+/* Where distributions install debug files, by build id. */
+#define DEBUG_FOLDER "/usr/lib/debug/.build-id"
+
+/* Marks a size that only says how much of the section is left. */
+#define SIZE_IS_BOUND ((uint64_t)1 << 63)
+
+static void open_debug_file(struct elf_symbols *symbols)
+{
+	CLEANUP(text_deinit) struct text path = { 0 };
+	const void *id;
+	ssize_t size = dwelf_elf_gnu_build_id(symbols->file.elf, &id);
+	struct error ignored;
+	int fd;
+
+	if (size < 2)
+		return;
+	text_add(&path, span_of(DEBUG_FOLDER));
+	for (ssize_t i = 0; i < size; i++)
+		text_printf(&path, "%s%02x", i < 2 ? "/" : "", ((const uint8_t *)id)[i]);
+	text_add(&path, span_of(".debug"));
+	fd = open(text_string(&path), O_RDONLY | O_CLOEXEC);
+	if (fd >= 0)
+		elf_file_open(&symbols->debug_file, fd, &ignored);
+}
+
+/* Assembly often leaves the size out. In a full table, such a function runs up to the next. */
+static uint64_t bound_by_section(const struct elf_file *file, const GElf_Sym *entry)
+{
+	GElf_Shdr section;
+
+	if (!gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) ||
+	    entry->st_value - section.sh_addr >= section.sh_size)
+		return 0;
+	return (section.sh_addr + section.sh_size - entry->st_value) | SIZE_IS_BOUND;
+}
+
+static bool add_table(struct elf_symbols *symbols, const struct elf_file *file, uint32_t type)
+{
+	struct elf_table table = elf_file_table(file, type);
+	GElf_Sym entry;
+
+	for (size_t i = 0; i < table.count; i++) {
+		struct elf_symbol symbol = { .name = elf_table_get(&table, i, &entry) };
+
+		if (!symbol.name || (GELF_ST_TYPE(entry.st_info) != STT_FUNC &&
+				     GELF_ST_TYPE(entry.st_info) != STT_GNU_IFUNC))
+			continue;
+		symbol.address = entry.st_value;
+		symbol.binding = GELF_ST_BIND(entry.st_info);
+		symbol.size = entry.st_size & ~SIZE_IS_BOUND;
+		if (!symbol.size && type == SHT_SYMTAB)
+			symbol.size = bound_by_section(file, &entry);
+		if (!vec_push(symbols, symbol))
+			return false;
+	}
+	return true;
+}
+
+static bool has_own_size(const struct elf_symbol *symbol)
+{
+	return symbol->size && !(symbol->size & SIZE_IS_BOUND);
+}
+
+static int binding_rank(const struct elf_symbol *symbol)
+{
+	return symbol->binding == STB_GLOBAL ? 0 : symbol->binding == STB_WEAK ? 2 : 1;
+}
+
+/* Among aliases: sized, then global, then fewest leading underscores, then the longest name. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct elf_symbol *a = left, *b = right;
+	int order = COMPARE(a->address, b->address);
+
+	if (!order)
+		order = has_own_size(b) - has_own_size(a);
+	if (!order)
+		order = binding_rank(a) - binding_rank(b);
+	if (!order)
+		order = COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
+	if (!order)
+		order = COMPARE(strcspn(b->name, "@"), strcspn(a->name, "@"));
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static void drop_overlaps(struct elf_symbols *symbols)
+{
+	struct elf_symbol *last = NULL;
+	bool last_has_size = false;
+
+	vec_for_each(symbol, symbols) {
+		uint64_t distance = last ? symbol->address - last->address : 0;
+
+		if (last && (!distance ||
+			     (last_has_size && !has_own_size(symbol) && distance < last->size)))
+			continue;
+		if (last)
+			last->size = MIN(last->size, distance);
+		last = last ? last + 1 : symbols->items;
+		last_has_size = has_own_size(symbol);
+		*last = *symbol;
+		last->size = MIN(last->size & ~SIZE_IS_BOUND, UINT64_MAX - last->address);
+	}
+	symbols->count = last ? (size_t)(last + 1 - symbols->items) : 0;
+}
+
+bool elf_symbols_open(struct elf_symbols *symbols, int fd, struct error *err)
+{
+	*symbols = (struct elf_symbols){ 0 };
+	if (!elf_file_open(&symbols->file, fd, err))
+		return false;
+	if (!elf_file_table(&symbols->file, SHT_SYMTAB).count)
+		open_debug_file(symbols);
+	if (!add_table(symbols, symbols->debug_file.elf ? &symbols->debug_file : &symbols->file,
+		       SHT_SYMTAB) ||
+	    !add_table(symbols, &symbols->file, SHT_DYNSYM)) {
+		elf_symbols_close(symbols);
+		return error_nomem(err);
+	}
+	vec_sort(symbols, compare_symbols);
+	drop_overlaps(symbols);
+	return true;
+}
+
+void elf_symbols_close(struct elf_symbols *symbols)
+{
+	vec_deinit(symbols);
+	elf_file_close(&symbols->file);
+	elf_file_close(&symbols->debug_file);
+}
+
+static int compare_address(const void *key, const void *item)
+{
+	const struct elf_symbol *symbol = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < symbol->address ? -1 : address - symbol->address >= MAX(symbol->size, 1);
+}
+
+const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address)
+{
+	if (!symbols->count)
+		return NULL;
+	return bsearch(&address, symbols->items, symbols->count, sizeof(*symbols->items),
+		       compare_address);
+}
