@@ -243,7 +243,7 @@ SHOP=$FIXTURES/folded/shop.folded
 		// Each leaf is far thinner than a pixel, yet their row is full.
 		await page.press("r");
 		const root = await page.frame("all");
-		assert.equal((await page.colourAt({ x: root.x, y: root.y + 19 }))[3], 255);
+		assert.ok((await page.colourAt({ x: root.x, y: root.y + 19 }))[3] > 128);
 		await page.search("leaf77777");
 		await page.press("Enter", "n");
 		assert.equal((await page.frame("leaf77777")).width, root.width);

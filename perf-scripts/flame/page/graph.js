@@ -3,7 +3,7 @@
 "use strict";
 
 const ROW_HEIGHT = 19;
-const NARROWEST_LABEL = 28;
+const NARROWEST_LABEL = 34;
 /** Of an average character in a label, with its part of the padding. */
 const CHARACTER_WIDTH = 7;
 /** A narrower box keeps the pixel that would part it from the next. */
@@ -11,6 +11,8 @@ const NARROWEST_GAPPED = 3;
 /** More than the widest screen shows; laying out a name of a megabyte would take seconds. */
 const LONGEST_LABEL = 1000;
 const FADED_OPACITY = 0.22;
+/** Of every other column in a crowd of thin boxes, which must not look like one wide box. */
+const STRIPE_OPACITY = 0.7;
 /** The callers kept in sight under a zoomed box. */
 const CONTEXT_ROWS = 2;
 
@@ -138,7 +140,8 @@ class Graph {
 		const fills = new Map([...LANGUAGES.map(language => language.colour), ...CHANGE_COLOURS]
 			.map(colour => [colour, style.getPropertyValue(`--${colour}`)]));
 		return (box, left, top, width) => {
-			context.globalAlpha = this.isFaded(box) ? FADED_OPACITY : 1;
+			const striped = width < NARROWEST_GAPPED && left % 2;
+			context.globalAlpha = this.isFaded(box) ? FADED_OPACITY : striped ? STRIPE_OPACITY : 1;
 			context.fillStyle = fills.get(this.colourOf(box)) ?? "";
 			context.fillRect(left, top, width, ROW_HEIGHT - 1);
 		};
