@@ -1,0 +1,41 @@
+/*
+ * Names functions of bundled or compiled JavaScript by their original file, line and name.
+ *
+ * A script's map is the one that its sourceMappingURL comment holds or names, or else SCRIPT.map.
+ * Only regular files inside the process's root are read, each once. Nothing is fetched.
+ */
+#ifndef PERFMAP_RESOLVE_SOURCEMAP_H
+#define PERFMAP_RESOLVE_SOURCEMAP_H
+
+#include "lib/base/error.h"
+#include "lib/base/span.h"
+
+struct source_place {
+	struct span name; /* the function's, as V8 gives it; empty if it is anonymous */
+	struct span file;
+	uint32_t line;	 /* from 1 */
+	uint32_t column; /* from 1, in UTF-16 units; 0 if unknown, as before Node 20 */
+};
+
+struct sourcemaps;
+
+/* NULL when memory runs out. */
+struct sourcemaps *sourcemaps_new(void);
+void sourcemaps_free(struct sourcemaps *maps);
+
+/*
+ * Where the function that V8 places at `generated` was written. False if no map says so for
+ * certain. `root` is a descriptor of the process's root folder. The original's spans end with a
+ * NUL and last until the next call. Each call opens the script, so keep the answer.
+ */
+bool sourcemaps_function(struct sourcemaps *maps, int root, const struct source_place *generated,
+			 struct source_place *original);
+
+/* The same for any position within a function. Names play no part. */
+bool sourcemaps_line(struct sourcemaps *maps, int root, const struct source_place *generated,
+		     struct source_place *original);
+
+/* How many scripts have a map that could not be used, and what was wrong with the first. */
+size_t sourcemaps_problems(const struct sourcemaps *maps, const struct error **first);
+
+#endif

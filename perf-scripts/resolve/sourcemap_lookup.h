@@ -1,0 +1,30 @@
+/* One script and its map, in memory: what the map says of the script's functions. */
+#ifndef PERFMAP_RESOLVE_SOURCEMAP_LOOKUP_H
+#define PERFMAP_RESOLVE_SOURCEMAP_LOOKUP_H
+
+#include "lib/base/text.h"
+#include "perf-scripts/resolve/sourcemap.h"
+#include "perf-scripts/resolve/sourcemap_table.h"
+
+/* All zeroes is an empty one. */
+struct mapped_script {
+	struct text code;
+	struct text
+		map_path; /* to which sources are relative; the script's own if the map is in it */
+	struct script script;
+	struct segments table;
+	struct text name; /* these two hold the last answer */
+	struct text file;
+};
+
+/* `code` and `map_path` must be set. */
+bool mapped_script_parse(struct mapped_script *mapped, struct span json, struct error *err);
+void mapped_script_deinit(struct mapped_script *mapped);
+
+/* As sourcemaps_function() and sourcemaps_line(). */
+bool mapped_script_function(struct mapped_script *mapped, const struct source_place *generated,
+			    struct source_place *original);
+bool mapped_script_line(struct mapped_script *mapped, const struct source_place *generated,
+			struct source_place *original);
+
+#endif
