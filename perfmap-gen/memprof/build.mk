@@ -1,0 +1,1 @@
+$(eval $(call program,memprof,$(wildcard perfmap-gen/memprof/*.c),))

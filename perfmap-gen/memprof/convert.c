@@ -1,0 +1,47 @@
+#include "perfmap-gen/memprof/convert.h"
+
+#include "perfmap-gen/memprof/folded.h"
+#include "perfmap-gen/memprof/map.h"
+#include "perfmap-gen/memprof/recording.h"
+#include "perfmap-gen/memprof/report.h"
+
+struct profile *conversion_new_profile(const struct conversion *conversion)
+{
+	return profile_new(conversion->format == FORMAT_MAP ? GOAL_EXTENTS : GOAL_WEIGHTS,
+			   conversion->lua_only);
+}
+
+static struct label_style style_for(const struct profile *profile,
+				    const struct conversion *conversion, const struct output *out)
+{
+	struct label_style style = { SPELLING_TARANTOOL, conversion->tiers, true, true };
+
+	if (conversion->format == FORMAT_FOLDED) {
+		style.spelling = SPELLING_LINE;
+	} else if (conversion->format == FORMAT_PERF_DATA) {
+		style.spelling = SPELLING_FUNCTION;
+		style.in_stack = false;
+	} else if (profile->body != BODY_SYSPROF) {
+		/* Scripts get the very bytes that Tarantool's parser gave them. */
+		style.escaped = isatty(fileno(out->file));
+		style.in_stack = false;
+	}
+	return style;
+}
+
+bool convert(const struct profile *profile, const struct conversion *conversion,
+	     const struct output *out, struct error *err)
+{
+	const struct report_options options = { conversion->leak_only, conversion->human_readable };
+	CLEANUP(labels_deinit) struct labels labels = { 0 };
+
+	if (conversion->format == FORMAT_MAP)
+		return map_write(profile, out->file, err);
+	if (!labels_make(&labels, profile, style_for(profile, conversion, out), err))
+		return false;
+	if (conversion->format == FORMAT_PERF_DATA)
+		return recording_write(profile, &labels, conversion->leak_only, out, err);
+	if (conversion->format == FORMAT_FOLDED || profile->body == BODY_SYSPROF)
+		return folded_write(profile, &labels, conversion->leak_only, out->file, err);
+	return report_write(profile, &labels, &options, out->file, err);
+}
