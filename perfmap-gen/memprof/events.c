@@ -1,6 +1,6 @@
 #include "perfmap-gen/memprof/events.h"
 
-#include <inttypes.h>
+#include "perfmap-gen/memprof/numbers.h"
 
 #define TAG(source, kind) ((source) << 2 | (kind))
 
@@ -17,66 +17,90 @@ static inline bool is_event(uint8_t tag, enum event_source last)
 	return (tag & 3) != EVENT_SYMBOL && tag >> 2 >= SOURCE_INTERNAL && tag >> 2 <= (int)last;
 }
 
-static inline bool decode_site(enum dialect dialect, struct cursor *in, struct event *event,
-			       struct error *err)
+struct regions {
+	struct region protos;
+	struct region blocks;
+};
+
+static ALWAYS_INLINE bool decode_site(enum dialect dialect, enum event_source source,
+				      struct cursor *in, struct regions *near, struct event *event,
+				      struct error *err)
 {
-	if (event->source == SOURCE_INTERNAL)
+	event->source = source;
+	event->owner = event->detail = 0;
+	if (source == SOURCE_INTERNAL)
 		return true;
-	if (!stream_number(in, &event->owner, err))
-		return false;
-	if (event->source == SOURCE_LUA || (event->source == SOURCE_TRACE && dialect == DIALECT_2))
-		return stream_number(in, &event->detail, err);
+	if (source == SOURCE_LUA)
+		return read_address(in, &near->protos, &event->owner, err) &&
+		       read_number(in, &event->detail, err);
+	return read_number(in, &event->owner, err) &&
+	       (source != SOURCE_TRACE || dialect != DIALECT_2 ||
+		read_number(in, &event->detail, err));
+}
+
+static ALWAYS_INLINE bool decode_block(bool present, struct cursor *in, struct regions *near,
+				       uint64_t *address, uint64_t *size, struct error *err)
+{
+	if (present)
+		return read_address(in, &near->blocks, address, err) && read_number(in, size, err);
+	*address = *size = 0;
 	return true;
 }
 
-static inline bool decode_block(struct cursor *in, uint64_t *address, uint64_t *size,
-				struct error *err)
+/* `tag` is the first byte, and is an event's. */
+static ALWAYS_INLINE bool decode_event(enum dialect dialect, uint8_t tag, struct cursor *in,
+				       struct regions *near, struct event *event, struct error *err)
 {
-	if (!stream_number(in, address, err) || !stream_number(in, size, err))
-		return false;
-	return likely(!(*size >> BLOCK_SIZE_BITS)) ||
-	       error_set(err, "a block of %" PRIu64 " bytes; the limit is 1 TiB", *size);
-}
-
-/* The first byte is there, and is an event's. */
-static inline __attribute__((always_inline)) bool decode_event(enum dialect dialect,
-							       struct cursor *in,
-							       struct event *event,
-							       struct error *err)
-{
-	uint8_t tag = *in->at++;
-
-	*event = (struct event){ .kind = tag & 3, .source = tag >> 2 };
-	return decode_site(dialect, in, event, err) &&
-	       (!(tag & EVENT_FREE) ||
-		decode_block(in, &event->old_address, &event->old_size, err)) &&
-	       (!(tag & EVENT_ALLOC) ||
-		decode_block(in, &event->new_address, &event->new_size, err));
+	in->at++;
+	event->kind = tag & 3;
+	return decode_site(dialect, tag >> 2, in, near, event, err) &&
+	       decode_block(tag & EVENT_FREE, in, near, &event->old_address, &event->old_size,
+			    err) &&
+	       decode_block(tag & EVENT_ALLOC, in, near, &event->new_address, &event->new_size,
+			    err);
 }
 
 static bool decode_one(const struct stream *stream, struct cursor *in, void *out, struct error *err)
 {
-	return decode_event(stream->dialect, in, out, err);
+	struct regions near = { NO_REGION, NO_REGION };
+
+	return decode_event(stream->dialect, *in->at, in, &near, out, err);
+}
+
+/* The two commonest events by far get code of their own, without any test of the first byte. */
+static ALWAYS_INLINE bool decode_next(enum dialect dialect, struct cursor *in, struct regions *near,
+				      struct event *event, struct error *err)
+{
+	const uint8_t sweep = TAG(SOURCE_INTERNAL, EVENT_FREE),
+		      create = TAG(SOURCE_LUA, EVENT_ALLOC);
+	uint8_t tag = *in->at;
+
+	if (tag == sweep)
+		return decode_event(dialect, sweep, in, near, event, err);
+	if (tag == create)
+		return decode_event(dialect, create, in, near, event, err);
+	return is_event(tag, last_source(dialect)) &&
+	       decode_event(dialect, tag, in, near, event, err);
 }
 
 /* The hot loop. It stops at anything but a whole, good event, and leaves that to read_record(). */
 static size_t decode_many(struct stream *stream, struct event *events, size_t room)
 {
+	struct regions near = { NO_REGION, NO_REGION };
 	const enum dialect dialect = stream->dialect;
-	const enum event_source last = last_source(dialect);
 	struct cursor in = stream->in->window;
+	struct event *event = events;
 	const uint8_t *done = in.at;
 	struct error ignored;
-	size_t count = 0;
 
-	while (count < room && cursor_left(&in) && is_event(*in.at, last) &&
-	       decode_event(dialect, &in, &events[count], &ignored)) {
+	while (event < events + room && cursor_left(&in) &&
+	       decode_next(dialect, &in, &near, event, &ignored)) {
 		done = in.at;
-		if (unlikely(events[count++].source == SOURCE_C))
+		if (unlikely(event++->source == SOURCE_C))
 			stream_end_c_table(stream);
 	}
 	stream->in->window.at = done;
-	return count;
+	return (size_t)(event - events);
 }
 
 static void tell_version_2_by_event(struct stream *stream, uint8_t tag)

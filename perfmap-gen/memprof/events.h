@@ -4,9 +4,6 @@
 
 #include "perfmap-gen/memprof/stream.h"
 
-/* No block is that large, so a size beyond this is damage. */
-#define BLOCK_SIZE_BITS 40
-
 /* An event's first byte is `source << 2 | kind`. Bit 0 says obtained, and bit 1 released. */
 enum event_kind {
 	EVENT_SYMBOL,
@@ -38,7 +35,7 @@ struct event {
 struct event_batch {
 	size_t count;
 	uint32_t new_proto; /* announced in place of any events, or NO_PROTO */
-	struct event events[128];
+	struct event events[256];
 };
 
 /* Reads on. The batch may be empty before the stream has ended. */

@@ -37,15 +37,22 @@ static void stop_at_neighbours(struct extent *all, size_t count)
 	}
 }
 
+static inline bool *reach_flag(struct extents *extents, uint64_t granule)
+{
+	return &extents->maybe_reached[granule % ARRAY_SIZE(extents->maybe_reached)];
+}
+
 static bool index_granules(struct extents *extents)
 {
 	for (size_t i = extents->opening.count; i--;) {
 		const struct extent *extent = &extents->opening.items[i];
 
 		for (uint64_t granule = extent->address >> GRANULE_BITS;
-		     granule <= (extent->address + extent->size) >> GRANULE_BITS; granule++)
+		     granule <= (extent->address + extent->size) >> GRANULE_BITS; granule++) {
+			*reach_flag(extents, granule) = true;
 			if (!u64map_set(&extents->first_in_granule, granule, i))
 				return false;
+		}
 	}
 	return true;
 }
@@ -70,12 +77,12 @@ bool extents_start(struct extents *extents, struct error *err)
 }
 
 /* The opening function that may cover the address, if its size is still open. */
-static inline struct extent *open_extent_at(const struct extents *extents, uint64_t address)
+static struct extent *open_extent_at(const struct extents *extents, uint64_t address)
 {
 	const uint64_t *first = u64map_find(&extents->first_in_granule, address >> GRANULE_BITS);
 	struct extent *extent, *last;
 
-	if (likely(!first))
+	if (!first)
 		return NULL;
 	extent = &extents->opening.items[*first];
 	last = &extents->opening.items[extents->opening.count - 1];
@@ -84,11 +91,11 @@ static inline struct extent *open_extent_at(const struct extents *extents, uint6
 	return address - extent->address < extent->size && !extent->exact ? extent : NULL;
 }
 
-static inline void see_block(struct extents *extents, uint64_t address, uint64_t freed_size)
+static void narrow(struct extents *extents, uint64_t address, uint64_t freed_size)
 {
 	struct extent *extent = open_extent_at(extents, address);
 
-	if (likely(!extent))
+	if (!extent)
 		return;
 	if (address > extent->address) {
 		extent->size = address - extent->address;
@@ -96,6 +103,12 @@ static inline void see_block(struct extents *extents, uint64_t address, uint64_t
 		extent->size = freed_size;
 		extent->exact = true;
 	}
+}
+
+static inline void see_block(struct extents *extents, uint64_t address, uint64_t freed_size)
+{
+	if (unlikely(*reach_flag(extents, address >> GRANULE_BITS)))
+		narrow(extents, address, freed_size);
 }
 
 static struct recent_block *recent_slot(struct extents *extents, uint64_t address)

@@ -28,6 +28,7 @@ struct extents {
 	struct symtab *symtab;
 	VEC(struct extent) opening;	/* the opening table's functions, by address */
 	struct u64map first_in_granule; /* the first of them that reaches into a granule */
+	bool maybe_reached[65536];	/* spares most granules a look into that */
 	struct u64map sizes;		/* exact ones of the later functions, by prototype */
 	struct u64map traces;		/* their numbers, by machine code */
 	struct recent_block recent[4096];

@@ -1,93 +1,117 @@
 #include "perfmap-gen/memprof/heap.h"
 
+#define PREFETCH_DISTANCE 16
+
 #define SITE_MASK ((1u << SITE_BITS) - 1)
 
-_Static_assert(SITE_BITS + BLOCK_SIZE_BITS <= 64, "a block's size and owner share a word");
+_Static_assert(SITE_BITS <= BLOCK_OWNER_BITS, "a block's owner is a site");
 _Static_assert((int)SOURCE_INTERNAL == (int)SITE_INTERNAL && (int)SOURCE_TRACE == (int)SITE_TRACE,
 	       "an event's source is its site's kind");
+
+bool heap_init(struct heap *heap, struct sites *sites)
+{
+	*heap = (struct heap){ .sites = sites };
+	return blocks_init(&heap->blocks);
+}
 
 void heap_deinit(struct heap *heap)
 {
 	vec_deinit(&heap->accounts);
-	u64map_deinit(&heap->blocks);
+	blocks_deinit(&heap->blocks);
 	u64map_deinit(&heap->links);
 }
 
-static bool release(struct heap *heap, const struct event *event, uint32_t site)
+static inline bool release(struct heap *heap, enum event_kind kind, uint64_t address, uint32_t site)
 {
-	const uint64_t *block = u64map_find(&heap->blocks, event->old_address);
-	struct account *owner;
+	uint32_t owner;
 	uint64_t link;
 
 	/* It is older than the profile. */
-	if (!block)
+	if (!blocks_take(&heap->blocks, address, &owner))
 		return true;
-	owner = &heap->accounts.items[*block & SITE_MASK];
-	link = ((uint64_t)event->kind << SITE_BITS | site) << SITE_BITS | (*block & SITE_MASK);
-	u64map_remove(&heap->blocks, event->old_address);
-	if (likely(owner->last_link == link))
+	link = ((uint64_t)kind << SITE_BITS | site) << SITE_BITS | owner;
+	if (likely(heap->accounts.items[owner].last_link[kind - EVENT_FREE] == link))
 		return true;
-	owner->last_link = link;
+	heap->accounts.items[owner].last_link[kind - EVENT_FREE] = link;
 	return u64map_entry(&heap->links, link);
 }
 
-static bool obtain(struct heap *heap, const struct event *event, uint32_t site)
+static inline bool replay_free(struct heap *heap, const struct event *event, uint32_t site)
 {
-	heap->accounts.items[site].blocks++;
-	heap->accounts.items[site].bytes += event->new_size;
-	return u64map_set(&heap->blocks, event->new_address, event->new_size << SITE_BITS | site);
+	struct activity *frees = &heap->accounts.items[site].by_kind[EVENT_FREE - 1];
+
+	frees->events++;
+	frees->released += event->old_size;
+	symtab_release(heap->sites->symtab, event->old_address);
+	return release(heap, EVENT_FREE, event->old_address, site);
 }
 
-static bool replay(struct heap *heap, const struct event *event, uint32_t site)
+static inline bool replay_request(struct heap *heap, const struct event *event, uint32_t site)
 {
-	struct activity *activity;
+	struct account *account = &heap->accounts.items[site];
+	struct activity *requests = &account->by_kind[event->kind - 1];
 
-	if (unlikely(site == heap->accounts.count) &&
-	    !vec_push(&heap->accounts, (struct account){ 0 }))
-		return false;
-	activity = &heap->accounts.items[site].by_kind[event->kind - 1];
-	activity->events++;
-	activity->obtained += event->new_size;
-	activity->released += event->old_size;
-	if (event->kind == EVENT_FREE)
-		return release(heap, event, site);
-	/* A request that was refused leaves the heap as it was. */
-	if (unlikely(!event->new_address))
+	requests->events++;
+	requests->obtained += event->new_size;
+	requests->released += event->old_size;
+	/* One that was refused leaves the heap as it was. heap_settle() adds all requests. */
+	if (unlikely(!event->new_address)) {
+		account->blocks--;
+		account->bytes -= event->new_size;
 		return true;
-	return (event->kind == EVENT_ALLOC || release(heap, event, site)) &&
-	       obtain(heap, event, site);
+	}
+	return (event->kind == EVENT_ALLOC ||
+		release(heap, EVENT_REALLOC, event->old_address, site)) &&
+	       blocks_put(&heap->blocks, event->new_address, event->new_size, site);
+}
+
+static inline bool find_account(struct heap *heap, const struct event *event, uint32_t *site,
+				struct error *err)
+{
+	if (!sites_find(heap->sites, (enum site_kind)event->source, event->owner, event->detail,
+			site, err))
+		return false;
+	return likely(*site < heap->accounts.count) ||
+	       vec_push(&heap->accounts, (struct account){ 0 }) || error_nomem(err);
 }
 
 bool heap_replay(struct heap *heap, const struct event_batch *batch, struct error *err)
 {
-	struct symtab *symtab = heap->sites->symtab;
+	const struct event *end = batch->events + batch->count;
+	enum event_source last_source = 0;
+	uint32_t site = 0;
 
-	for (const struct event *event = batch->events; event < batch->events + batch->count;
-	     event++) {
-		uint32_t site;
-
-		if (!sites_find(heap->sites, (enum site_kind)event->source, event->owner,
-				event->detail, &site, err))
+	for (const struct event *event = batch->events; event < end; event++) {
+		/* The collector's frees come in long runs, and those of strings in no order. */
+		if (end - event > PREFETCH_DISTANCE)
+			__builtin_prefetch(
+				blocks_slot(&heap->blocks, event[PREFETCH_DISTANCE].old_address));
+		if ((event->source != SOURCE_INTERNAL || last_source != SOURCE_INTERNAL) &&
+		    !find_account(heap, event, &site, err))
 			return false;
-		if (!replay(heap, event, site))
+		last_source = event->source;
+		if (!(event->kind == EVENT_FREE ? replay_free(heap, event, site)
+						: replay_request(heap, event, site)))
 			return error_nomem(err);
-		if (event->kind == EVENT_FREE)
-			symtab_release(symtab, event->old_address);
 	}
 	return true;
 }
 
 void heap_settle(struct heap *heap)
 {
-	struct u64map_slot block;
+	struct block block;
 
-	for (size_t at = 0; u64map_next(&heap->blocks, &at, &block);) {
-		struct account *owner = &heap->accounts.items[block.value & SITE_MASK];
-
-		owner->live_blocks++;
-		owner->live_bytes += block.value >> SITE_BITS;
+	vec_for_each(account, &heap->accounts) {
+		for (size_t i = 0; i < ARRAY_SIZE(account->by_kind); i++)
+			account->bytes += account->by_kind[i].obtained;
+		account->blocks += account->by_kind[EVENT_ALLOC - 1].events +
+				   account->by_kind[EVENT_REALLOC - 1].events;
 	}
-	u64map_deinit(&heap->blocks);
+	for (size_t at = 0; blocks_next(&heap->blocks, &at, &block);) {
+		heap->accounts.items[block.owner].live_blocks++;
+		heap->accounts.items[block.owner].live_bytes += block.size;
+	}
+	blocks_deinit(&heap->blocks);
 }
 
 bool heap_next_link(const struct heap *heap, size_t *at, struct link *link)

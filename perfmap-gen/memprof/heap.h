@@ -2,6 +2,7 @@
 #ifndef PERFMAP_MEMPROF_HEAP_H
 #define PERFMAP_MEMPROF_HEAP_H
 
+#include "perfmap-gen/memprof/blocks.h"
 #include "perfmap-gen/memprof/events.h"
 #include "perfmap-gen/memprof/sites.h"
 
@@ -18,7 +19,7 @@ struct account {
 	uint64_t bytes;				/* of those */
 	uint64_t live_blocks;
 	uint64_t live_bytes;
-	uint64_t last_link; /* in which it was the owner */
+	uint64_t last_link[2]; /* in which it was the owner: of a release, and of a resize */
 };
 
 /* `site` has freed or resized a block of `owner`'s. */
@@ -28,19 +29,20 @@ struct link {
 	uint32_t owner;
 };
 
-/* Set `sites`, and the rest to zeroes. */
 struct heap {
 	struct sites *sites;
 	VEC(struct account) accounts; /* by site */
-	struct u64map blocks;
+	struct blocks blocks;
 	struct u64map links;
 };
 
+/* False when memory runs out. */
+bool heap_init(struct heap *heap, struct sites *sites);
 void heap_deinit(struct heap *heap);
 
 bool heap_replay(struct heap *heap, const struct event_batch *batch, struct error *err);
 
-/* Fills in the live figures, once the last event has been replayed. */
+/* Fills in the blocks and bytes of each account, once the last event has been replayed. */
 void heap_settle(struct heap *heap);
 
 /* `for (size_t at = 0; heap_next_link(heap, &at, &link);)` visits each, in no order. */

@@ -20,7 +20,8 @@ struct profile *profile_new(enum profile_goal goal, bool lua_only)
 	profile->goal = goal;
 	profile->lua_only = lua_only;
 	profile->extents.symtab = profile->sites.symtab = &profile->symtab;
-	profile->heap.sites = &profile->sites;
+	if (!heap_init(&profile->heap, &profile->sites))
+		profile_free(&profile);
 	return profile;
 }
 

@@ -29,8 +29,8 @@ static bool decode_frame(struct cursor *in, uint8_t kind, struct sample *sample,
 
 	if (kind < FRAME_LUA || kind > FRAME_BUILTIN)
 		return error_set(err, "no frame starts with the byte 0x%02x", kind);
-	return stream_number(in, &frame.function, err) &&
-	       (kind != FRAME_LUA || stream_number(in, &frame.first_line, err)) &&
+	return cursor_uleb(in, &frame.function, err) &&
+	       (kind != FRAME_LUA || cursor_uleb(in, &frame.first_line, err)) &&
 	       check_depth(sample->lua.count, err) &&
 	       (vec_push(&sample->lua, frame) || error_nomem(err));
 }
@@ -52,7 +52,7 @@ static bool decode_host_stack(struct cursor *in, struct sample *sample, struct e
 {
 	uint64_t address;
 
-	while (stream_number(in, &address, err)) {
+	while (cursor_uleb(in, &address, err)) {
 		if (!address)
 			return true;
 		if (!check_depth(sample->host.count, err))
@@ -72,7 +72,7 @@ static bool decode_sample(const struct stream *stream, struct cursor *in, void *
 	sample->state = *in->at++;
 	sample->lua.count = sample->host.count = 0;
 	if (sample->state == STATE_TRACE)
-		return stream_number(in, &sample->trace, err) &&
+		return cursor_uleb(in, &sample->trace, err) &&
 		       decode_frame(in, FRAME_LUA, sample, err);
 	if (sample->state >= STATE_LUA && sample->state <= STATE_C &&
 	    !decode_lua_stack(in, sample, err))

@@ -4,8 +4,8 @@
 
 #include "perfmap-gen/memprof/symtab.h"
 
-/* A site's number and a block's size share a word. */
-#define SITE_BITS 24
+/* Two sites' numbers and an event's kind make a key of one word. */
+#define SITE_BITS 30
 
 /* How a record refers to a site: by a kind, an owner and a detail. */
 enum site_kind {

@@ -93,7 +93,7 @@ static bool decode_name(struct cursor *in, struct span *name, struct error *err)
 {
 	uint64_t size;
 
-	if (!stream_number(in, &size, err))
+	if (!cursor_uleb(in, &size, err))
 		return false;
 	if (size > RECORD_LIMIT)
 		return error_set(err, "a name of %" PRIu64 " bytes; the limit is %" PRIu64 " MiB",
@@ -104,13 +104,13 @@ static bool decode_name(struct cursor *in, struct span *name, struct error *err)
 static bool decode_trace(const struct stream *stream, struct cursor *in, struct symbol *symbol,
 			 struct error *err)
 {
-	if (!stream_number(in, &symbol->trace, err))
+	if (!cursor_uleb(in, &symbol->trace, err))
 		return false;
 	if (symbol->trace > TRACE_NUMBER_LIMIT)
 		return error_set(err, "%" PRIu64 " is too great for a trace's number",
 				 symbol->trace);
-	return (stream->dialect != DIALECT_2 || stream_number(in, &symbol->code, err)) &&
-	       stream_number(in, &symbol->address, err) && stream_number(in, &symbol->line, err);
+	return (stream->dialect != DIALECT_2 || cursor_uleb(in, &symbol->code, err)) &&
+	       cursor_uleb(in, &symbol->address, err) && cursor_uleb(in, &symbol->line, err);
 }
 
 static bool decode_symbol(const struct stream *stream, struct cursor *in, void *out,
@@ -122,8 +122,8 @@ static bool decode_symbol(const struct stream *stream, struct cursor *in, void *
 		return false;
 	if (symbol->kind == SYMBOL_TRACE)
 		return decode_trace(stream, in, symbol, err);
-	return stream_number(in, &symbol->address, err) && decode_name(in, &symbol->name, err) &&
-	       (symbol->kind == SYMBOL_C || stream_number(in, &symbol->line, err));
+	return cursor_uleb(in, &symbol->address, err) && decode_name(in, &symbol->name, err) &&
+	       (symbol->kind == SYMBOL_C || cursor_uleb(in, &symbol->line, err));
 }
 
 bool stream_read_symbol(struct stream *stream, struct symbol *symbol, struct error *err)

@@ -78,36 +78,4 @@ bool stream_read_end(struct stream *stream, struct error *err);
 /* Fails at a first byte that no record of this dialect has. `what` is "event", say. */
 bool stream_refuse_tag(struct stream *stream, const char *what, struct error *err);
 
-/*
- * cursor_uleb(), made for a loop over many millions of numbers: up to eight bytes take no loop, and
- * the cursor's address does not escape, so that it can stay in registers.
- */
-static inline bool stream_number(struct cursor *in, uint64_t *out, struct error *err)
-{
-	uint64_t word = UINT64_MAX, last_bytes;
-	struct cursor copy;
-
-	if (likely(cursor_left(in) >= sizeof(word)))
-		memcpy(&word, in->at, sizeof(word));
-	if (!(word & 0x80)) {
-		*out = word & 0x7f;
-		in->at++;
-		return true;
-	}
-	last_bytes = ~word & 0x8080808080808080;
-	if (likely(last_bytes)) {
-		word &= last_bytes ^ (last_bytes - 1);
-		word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-		word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-		*out = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
-		in->at += __builtin_ctzll(last_bytes) / 8 + 1;
-		return true;
-	}
-	copy = *in;
-	if (!cursor_uleb(&copy, out, err))
-		return false;
-	in->at = copy.at;
-	return true;
-}
-
 #endif

@@ -24,6 +24,7 @@ static bool define_proto(struct symtab *symtab, const struct symbol *symbol)
 	if (id == symtab->protos.count && !vec_push(&symtab->protos, proto))
 		return false;
 	symtab->protos.items[id].birth = proto.birth;
+	*symtab_filter_word(symtab, symbol->address) |= symtab_filter_bit(symbol->address);
 	return u64map_set(&symtab->live_protos, symbol->address, id);
 }
 

@@ -52,8 +52,9 @@ struct symtab {
 	struct strset chunks; /* in the order of their first symbols */
 	struct strset proto_keys;
 	VEC(struct proto) protos;
-	struct u64map live_protos; /* by address */
-	VEC(struct trace) traces;  /* by number */
+	struct u64map live_protos;  /* by address */
+	uint64_t maybe_proto[2048]; /* a bit that spares most addresses a look into that */
+	VEC(struct trace) traces;   /* by number */
 	struct natives natives;
 	uint64_t changes; /* grows whenever a look-up may start to give another answer */
 };
@@ -65,13 +66,22 @@ bool symtab_define(struct symtab *symtab, const struct symbol *symbol, struct er
 /* The opening table lists a trace before its function. Call this when it has been read. */
 void symtab_link_traces(struct symtab *symtab);
 
+static inline uint64_t *symtab_filter_word(struct symtab *symtab, uint64_t address)
+{
+	return &symtab->maybe_proto[address / 8 / 64 % ARRAY_SIZE(symtab->maybe_proto)];
+}
+
+static inline uint64_t symtab_filter_bit(uint64_t address)
+{
+	return (uint64_t)1 << address / 8 % 64;
+}
+
 /* The block at `address` was freed: if it was a function, the name ends here. */
 static inline void symtab_release(struct symtab *symtab, uint64_t address)
 {
-	if (unlikely(u64map_find(&symtab->live_protos, address))) {
-		u64map_remove(&symtab->live_protos, address);
+	if (unlikely(*symtab_filter_word(symtab, address) & symtab_filter_bit(address)) &&
+	    u64map_remove(&symtab->live_protos, address))
 		symtab->changes++;
-	}
 }
 
 uint32_t symtab_proto_at(const struct symtab *symtab, uint64_t address);
