@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <signal.h>
 
 static bool is_standard(const char *path)
 {
@@ -83,16 +84,42 @@ static int open_destination(struct output *out, const char *path, mode_t mode)
 	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 }
 
+/* The kernel grants a read lease only on a file that nobody has open for writing. */
+static bool is_live_map(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	struct span name = span_of(slash ? slash + 1 : path);
+	AUTO_CLOSE int fd = -1;
+
+	if (span_starts(name, "perf-") && span_ends(name, ".map"))
+		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	/* A writer that arrives meanwhile has the kernel signal us: SIGURG does no harm. */
+	return fd >= 0 && fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) != 0 &&
+	       errno == EAGAIN;
+}
+
+static bool may_replace(const char *path, struct error *err)
+{
+	struct stat link;
+
+	if (lstat(path, &link) != 0)
+		return true;
+	if (S_ISLNK(link.st_mode) && link.st_uid != 0 && link.st_uid != geteuid())
+		return error_set(err, "%s: will not write through another user's symbolic link",
+				 path);
+	if (!S_ISREG(link.st_mode) || !is_live_map(path))
+		return true;
+	error_set(err, "%s: a process is writing this map, and would be cut off from it", path);
+	return error_hint(err, "add to it instead: perfmap-merge --pid PID");
+}
+
 bool output_open(struct output *out, const char *path, mode_t mode, struct error *err)
 {
 	AUTO_CLOSE int fd = -1;
-	struct stat link;
 
 	*out = (struct output){ .name = is_standard(path) ? "standard output" : path };
-	if (!is_standard(path) && lstat(path, &link) == 0 && S_ISLNK(link.st_mode) &&
-	    link.st_uid != 0 && link.st_uid != geteuid())
-		return error_set(err, "%s: will not write through another user's symbolic link",
-				 path);
+	if (!is_standard(path) && !may_replace(path, err))
+		return false;
 	fd = open_destination(out, path, mode);
 	out->file = fd < 0 ? NULL : fdopen(fd, "w");
 	if (!out->file) {
@@ -139,6 +166,19 @@ bool output_commit(struct output *out, struct error *err)
 	if (!flush(out->file) || (out->path && !publish(out)))
 		return error_errno(err, "cannot write %s", out->name);
 	return true;
+}
+
+bool output_save(const char *path, const struct text *text, struct error *err)
+{
+	CLEANUP(output_deinit) struct output out = { 0 };
+
+	if (text->failed)
+		return error_nomem(err);
+	if (!output_open(&out, path, 0666, err))
+		return false;
+	if (!file_write_all(fileno(out.file), text->data, text->size))
+		return error_errno(err, "cannot write %s", out.name);
+	return output_commit(&out, err);
 }
 
 void output_deinit(struct output *out)

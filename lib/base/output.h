@@ -7,6 +7,7 @@
 #define PERFMAP_BASE_OUTPUT_H
 
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 
 struct output {
 	const char *name; /* for messages */
@@ -19,6 +20,9 @@ struct output {
 bool output_open(struct output *out, const char *path, mode_t mode, struct error *err);
 
 bool output_commit(struct output *out, struct error *err);
+
+/* All the steps, for an output that is ready in memory. */
+bool output_save(const char *path, const struct text *text, struct error *err);
 
 /* Discards an output that was not committed. Safe on all zeroes. */
 void output_deinit(struct output *out);

@@ -1,0 +1,1 @@
+$(eval $(call program,merge,$(wildcard perf-scripts/merge/*.c)))

@@ -1,0 +1,235 @@
+#include "perf-scripts/merge/install.h"
+
+#include "lib/base/file.h"
+#include "lib/cli/message.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/file.h>
+
+#define LARGEST_MAP (2 * GIB)
+
+static bool read_whole_lines(struct installed_map *map, struct merger *merger, struct error *err)
+{
+	CLEANUP(text_deinit) struct text lines = { 0 };
+	struct input in;
+
+	if (!file_read_all(map->fd, LARGEST_MAP, &lines))
+		return error_errno(err, "%s", map->place.shown);
+	map->whole = lines.size;
+	while (map->writer != WRITER_NONE && map->whole && lines.data[map->whole - 1] != '\n')
+		map->whole--;
+	input_from_memory(&in, lines.data, map->whole, map->place.shown);
+	if (!merger_read(merger, &in, true, err))
+		return false;
+	map->entries = timeline_count(merger->timeline);
+	return true;
+}
+
+static enum writer writer_of_descriptor(const struct process *process, const char *number)
+{
+	CLEANUP(text_deinit) struct text info = { 0 };
+	char path[sizeof("fdinfo/") + NAME_MAX];
+	unsigned long flags;
+
+	snprintf(path, sizeof(path), "fdinfo/%s", number);
+	if (!file_read_at(process->dir, path, &info))
+		return WRITER_OVERWRITES;
+	flags = strtoul(process_status_field(text_span(&info), "flags").data, NULL, 8);
+	if ((flags & O_ACCMODE) == O_RDONLY)
+		return WRITER_NONE;
+	return flags & O_APPEND ? WRITER_APPENDS : WRITER_OVERWRITES;
+}
+
+/* If its descriptors are hidden from us, assume the worst. */
+static enum writer find_writer(const struct installed_map *map)
+{
+	AUTO_CLOSE int fd = openat(map->process.dir, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSEDIR DIR *descriptors = fd < 0 ? NULL : fdopendir(take_fd(&fd));
+	enum writer worst = WRITER_NONE;
+	const struct dirent *entry;
+	struct stat ours, theirs;
+
+	if (!descriptors || fstat(map->fd, &ours) != 0)
+		return WRITER_OVERWRITES;
+	while ((entry = readdir(descriptors))) {
+		enum writer writer = WRITER_NONE;
+
+		if (fstatat(dirfd(descriptors), entry->d_name, &theirs, 0) == 0 &&
+		    file_is_same(&ours, &theirs))
+			writer = writer_of_descriptor(&map->process, entry->d_name);
+		worst = MAX(worst, writer);
+	}
+	return worst;
+}
+
+bool installed_map_open(struct installed_map *map, pid_t pid, struct merger *merger,
+			struct error *err)
+{
+	*map = (struct installed_map){ .place.folder = -1, .fd = -1 };
+	if (!process_open(&map->process, pid, err) ||
+	    !place_of_map(&map->place, &map->process, err))
+		return false;
+	map->fd = place_open(&map->place, O_RDWR, map->process.uid, err);
+	if (map->fd < 0)
+		return err->code == ENOENT;
+	if (flock(map->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+		return error_set(err, "%s: another program is rewriting it", map->place.shown);
+	map->writer = find_writer(map);
+	return read_whole_lines(map, merger, err);
+}
+
+void installed_map_close(struct installed_map *map)
+{
+	if (!map->process.pid)
+		return;
+	close_pointee(&map->fd);
+	place_deinit(&map->place);
+	process_close(&map->process);
+}
+
+bool installed_map_is(const struct installed_map *map, int fd)
+{
+	struct stat ours, theirs;
+
+	return map->process.pid && fstat(map->fd, &ours) == 0 && fstat(fd, &theirs) == 0 &&
+	       file_is_same(&ours, &theirs);
+}
+
+static bool replace(const struct installed_map *map, const struct text *lines, struct error *err)
+{
+	struct place draft = map->place;
+	AUTO_CLOSE int fd = -1;
+
+	snprintf(draft.name, sizeof(draft.name), "perf-%d.map.%d", map->process.pid, getpid());
+	fd = place_create(&draft, O_WRONLY, 0644, map->process.uid, map->process.gid, err);
+	if (fd < 0)
+		return error_hint(err, "name a recording's frames with: perfmap-resolve --map MAP");
+	if (file_write_all(fd, lines->data, lines->size) &&
+	    renameat(draft.folder, draft.name, map->place.folder, map->place.name) == 0)
+		return true;
+	error_errno(err, "cannot write %s", map->place.shown);
+	unlinkat(draft.folder, draft.name, 0);
+	return false;
+}
+
+/* The blocks are reserved first, so that a full disk cannot leave half a line. */
+static bool append(const struct installed_map *map, struct span lines)
+{
+	AUTO_CLOSE int fd = file_reopen(map->fd, O_RDWR | O_APPEND);
+	off_t size = lseek(fd, 0, SEEK_END);
+	char last = '\n';
+
+	if (size < 0 || (size && pread(fd, &last, 1, size - 1) != 1) || last != '\n')
+		return false;
+	if (fallocate(fd, FALLOC_FL_KEEP_SIZE, size, (off_t)lines.size) != 0 && errno != EOPNOTSUPP)
+		return false;
+	return file_write_all(fd, lines.data, lines.size);
+}
+
+/* Keeps in `lines` what fits in place, and appends the rest. */
+static bool append_overflow(const struct installed_map *map, struct text *lines)
+{
+	size_t fits = map->whole;
+
+	while (fits && lines->data[fits - 1] != '\n')
+		fits--;
+	if (!append(map, span_between(lines->data + fits, lines->data + lines->size)))
+		return false;
+	text_truncate(lines, fits);
+	return true;
+}
+
+/* The line of an entry that was in the map, as it was: the room that the entry is sure of. */
+static void add_old_line(const struct installed_map *map, const struct residence *entry,
+			 struct text *out)
+{
+	if (entry->id < map->entries)
+		map_add_line(out, entry->code->start, entry->code->size, entry->code->name);
+}
+
+/* Returns the room that is left once every old entry has the shorter of its two spellings. */
+static int64_t spare_room(const struct installed_map *map, struct merger *merger)
+{
+	CLEANUP(text_deinit) struct text old = { 0 }, merged = { 0 };
+	int64_t room = (int64_t)map->whole;
+	struct residence entry;
+
+	for (size_t at = 0; timeline_next_survivor(merger->timeline, &at, &entry);) {
+		old.size = merged.size = 0;
+		add_old_line(map, &entry, &old);
+		merger_add_line(merger, entry.code, &merged);
+		room -= (int64_t)MIN(old.size, merged.size);
+	}
+	return room;
+}
+
+/* No old entry is lost: at worst it keeps its old spelling. Returns how many lines did not fit. */
+static size_t squeeze(const struct installed_map *map, struct merger *merger, struct text *lines)
+{
+	CLEANUP(text_deinit) struct text old = { 0 };
+	int64_t room = spare_room(map, merger);
+	struct residence entry;
+	size_t misfits = 0;
+
+	text_truncate(lines, 0);
+	for (size_t at = 0; timeline_next_survivor(merger->timeline, &at, &entry);) {
+		size_t before = lines->size;
+		int64_t growth;
+
+		text_truncate(&old, 0);
+		add_old_line(map, &entry, &old);
+		merger_add_line(merger, entry.code, lines);
+		growth = MAX((int64_t)(lines->size - before) - (int64_t)old.size, 0);
+		if (growth <= room) {
+			room -= growth;
+			continue;
+		}
+		text_truncate(lines, before);
+		text_add(lines, text_span(&old));
+		misfits++;
+	}
+	lines->failed |= old.failed;
+	return misfits;
+}
+
+static bool rewrite(const struct installed_map *map, struct merger *merger, struct text *lines,
+		    struct error *err)
+{
+	size_t misfits = 0;
+
+	if (lines->size > map->whole &&
+	    !(map->writer == WRITER_APPENDS && append_overflow(map, lines)))
+		misfits = squeeze(map, merger, lines);
+	while (lines->size < map->whole && !lines->failed)
+		text_add(lines, span_of("\n"));
+	if (lines->failed)
+		return error_nomem(err);
+	/* Escapes can make even the old lines too long. They then stay as they are. */
+	if (lines->size == map->whole && (lseek(map->fd, 0, SEEK_SET) != 0 ||
+					  !file_write_all(map->fd, lines->data, lines->size)))
+		return error_errno(err, "cannot write %s", map->place.shown);
+	if (misfits) {
+		cli_say("%s: %zu entries do not fit beside what process %d is writing there\n"
+			"  give the maps to the recording instead: perfmap-resolve --map %d=MAP",
+			map->place.shown, misfits, map->process.pid, map->process.pid);
+		merger->partial = true;
+	}
+	return true;
+}
+
+bool installed_map_update(struct installed_map *map, struct merger *merger, struct error *err)
+{
+	CLEANUP(text_deinit) struct text lines = { 0 };
+	sigset_t all;
+
+	merger_add_lines(merger, &lines);
+	if (lines.failed)
+		return error_nomem(err);
+	/* From here to our exit, a signal would cut a write short or strand a draft. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	if (map->writer == WRITER_NONE)
+		return replace(map, &lines, err);
+	return rewrite(map, merger, &lines, err);
+}

@@ -1,0 +1,1 @@
+$(eval $(call program,elf,$(wildcard perfmap-gen/elf/*.c)))

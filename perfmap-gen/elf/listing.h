@@ -1,0 +1,14 @@
+/* ELF function symbols as the lines of a map. */
+#ifndef PERFMAP_ELF_LISTING_H
+#define PERFMAP_ELF_LISTING_H
+
+#include "lib/base/error.h"
+#include "lib/base/text.h"
+
+/* `base` is where the file's first byte is loaded; 0 leaves the addresses as the file has them. */
+bool list_file(const char *path, uint64_t base, struct text *out, struct error *err);
+
+/* A file that cannot be read is reported and left out, and sets `*partial`. */
+bool list_process(pid_t pid, struct text *out, bool *partial, struct error *err);
+
+#endif
