@@ -1,0 +1,125 @@
+#include "lib/runtime/luajit.h"
+
+#include "lib/runtime/luajit_cframe_x86_64.h"
+
+#include <inttypes.h>
+
+/* Four registers or six, and the return address. */
+#define FEWEST_SAVED_BYTES 40U
+#define MOST_SAVED_BYTES 56U
+#define MAX_INTERPRETER_BYTES (1U << 20)
+#define MAX_SOURCE_SHOWN 60U
+
+bool luajit_interpreter_is_sound(const struct luajit_interpreter *interpreter)
+{
+	const uint32_t locals = interpreter->cframe_locals;
+	const uint32_t saved = interpreter->cframe_size - locals;
+
+	return interpreter->size <= MAX_INTERPRETER_BYTES && locals >= LJ_CFRAME_MIN_LOCALS &&
+	       locals <= LJ_CFRAME_MAX_LOCALS && interpreter->cframe_size % LJ_CFRAME_ALIGN == 0 &&
+	       (saved == FEWEST_SAVED_BYTES || saved == MOST_SAVED_BYTES);
+}
+
+static void add_list(struct text *out, const uint32_t *offsets, uint32_t count)
+{
+	text_add(out, span_of("\t"));
+	for (uint32_t i = 0; i < count; i++)
+		text_printf(out, "%s%" PRIx32, i ? "," : "", offsets[i]);
+}
+
+void luajit_add_interpreter(struct text *out, const struct luajit_interpreter *interpreter)
+{
+	text_printf(out, "\t%" PRIx64 "\t%" PRIx32 "\t%d\t%" PRIx32 "\t%" PRIx32 "\t%" PRIx32,
+		    interpreter->start, interpreter->size, interpreter->gc64,
+		    interpreter->cframe_size, interpreter->cframe_locals,
+		    interpreter->exit_handler);
+	add_list(out, interpreter->prologues, interpreter->prologue_count);
+	add_list(out, interpreter->epilogues, interpreter->epilogue_count);
+}
+
+static bool take_u32(struct span *fields, char separator, uint32_t *out)
+{
+	uint64_t value;
+
+	if (!span_to_hex(span_cut(fields, separator), &value) || value > UINT32_MAX)
+		return false;
+	*out = (uint32_t)value;
+	return true;
+}
+
+static bool take_list(struct span *fields, uint32_t *offsets, uint32_t *count)
+{
+	struct span list = span_cut(fields, '\t');
+
+	for (*count = 0; list.size; ++*count) {
+		if (*count == LUAJIT_MAX_EDGES || !take_u32(&list, ',', &offsets[*count]))
+			return false;
+	}
+	return true;
+}
+
+bool luajit_parse_interpreter(struct span fields, struct luajit_interpreter *interpreter)
+{
+	uint32_t gc64;
+
+	*interpreter = (struct luajit_interpreter){ 0 };
+	if (!span_to_hex(span_cut(&fields, '\t'), &interpreter->start) ||
+	    !take_u32(&fields, '\t', &interpreter->size) || !take_u32(&fields, '\t', &gc64))
+		return false;
+	interpreter->gc64 = gc64;
+	return take_u32(&fields, '\t', &interpreter->cframe_size) &&
+	       take_u32(&fields, '\t', &interpreter->cframe_locals) &&
+	       take_u32(&fields, '\t', &interpreter->exit_handler) &&
+	       take_list(&fields, interpreter->prologues, &interpreter->prologue_count) &&
+	       take_list(&fields, interpreter->epilogues, &interpreter->epilogue_count) &&
+	       luajit_interpreter_is_sound(interpreter);
+}
+
+void luajit_add_step(struct text *out, bool is_first, uint64_t key, uint64_t value)
+{
+	text_printf(out, "%s%" PRIx64 ":%" PRIx64, is_first ? "" : ",", key, value);
+}
+
+bool luajit_take_step(struct span *table, uint64_t *key, uint64_t *value)
+{
+	struct span step = span_cut(table, ',');
+
+	return span_to_hex(span_cut(&step, ':'), key) && span_to_hex(step, value);
+}
+
+/* Code that was loaded from a string, and not given a name, has all of its source for one. */
+void luajit_add_file(struct text *out, struct span chunk)
+{
+	struct span rest = chunk, line;
+
+	if (span_skip(&rest, "@") || span_skip(&rest, "=")) {
+		text_add(out, rest);
+		return;
+	}
+	line = span_cut(&rest, '\n');
+	if (line.size == chunk.size && line.size <= MAX_SOURCE_SHOWN) {
+		text_add(out, line);
+		return;
+	}
+	while (!span_trim(line).size && rest.size)
+		line = span_cut(&rest, '\n');
+	line = span_trim(line);
+	line.size = MIN(line.size, MAX_SOURCE_SHOWN);
+	text_printf(out, "[string \"%.*s...\"]", SPAN_ARGS(line));
+}
+
+void luajit_add_name(struct text *out, const struct luajit_function *function, uint32_t trace)
+{
+	const bool is_builtin = !function->chunk.size && function->name.size;
+
+	text_add(out, span_of(is_builtin ? "Lua:" : trace ? "Lua:*" : "Lua:~"));
+	text_add(out, function->name);
+	if (is_builtin)
+		return;
+	if (function->name.size)
+		text_add(out, span_of(" "));
+	luajit_add_file(out, function->chunk);
+	text_printf(out, ":%" PRIu32, function->first_line);
+	if (trace)
+		text_printf(out, " [trace %" PRIu32 "]", trace);
+}

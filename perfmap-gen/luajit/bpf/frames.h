@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Follows the links of one Lua stack from a given frame to its bottom, checking each step. */
+#ifndef PERFMAP_LUAJIT_BPF_FRAMES_H
+#define PERFMAP_LUAJIT_BPF_FRAMES_H
+
+#include "perfmap-gen/luajit/bpf/walk.h"
+
+/* Frame ids beside LuaJIT's own, which take one byte. */
+#define ID_NOTHING 256U /* results have overwritten the function */
+#define ID_DUMMY 257U	/* the thread itself stands in for a function */
+
+static __always_inline bool on_lua_stack(const struct walk *walk, uint64_t base)
+{
+	return base % LJ_SLOT_SIZE == 0 && base <= walk->thread.stack_end &&
+	       base >= walk->thread.stack_start + LJ_FRAME_BYTES(walk->vm.gc64);
+}
+
+static __always_inline uint32_t load_function(struct walk *walk, uint64_t function)
+{
+	const bool gc64 = walk->vm.gc64;
+	const uint8_t *object = walk->object;
+
+	if (function == walk->thread.address)
+		return ID_DUMMY;
+	if (!lj_is_address(function) || !fetch(walk->object, LJ_FUNCTION_BYTES(gc64), function) ||
+	    object[LJ_TYPE(gc64)] != LJ_FUNCTION)
+		return ID_NOTHING;
+	if (object[LJ_FUNCTION_ID(gc64)] != LJ_ID_LUA)
+		return object[LJ_FUNCTION_ID(gc64)];
+
+	walk->frame.proto =
+		lj_ref(object + LJ_FUNCTION_BYTECODE(gc64), gc64) - LJ_PROTO_BYTES(gc64);
+	if (!fetch(walk->object, LJ_PROTO_BYTES(gc64), walk->frame.proto) ||
+	    object[LJ_TYPE(gc64)] != LJ_PROTO)
+		return ID_NOTHING;
+	walk->frame.bytecode_size =
+		lj_u32(object + LJ_PROTO_INSTRUCTIONS(gc64)) * LJ_INSTRUCTION_SIZE;
+	return LJ_ID_LUA;
+}
+
+/* Fills walk->frame. A Lua function's prototype is left in walk->object. */
+static __noinline bool load_frame(struct walk *walk, uint64_t base)
+{
+	uint64_t slots[2] = { 0 };
+	uint64_t function;
+
+	if (!on_lua_stack(walk, base) || !fetch(slots, sizeof(slots), base - sizeof(slots)))
+		return false;
+	if (walk->vm.gc64) {
+		function = lj_value_object(slots[0], true);
+		walk->frame.link = slots[1];
+	} else {
+		function = (uint32_t)slots[1];
+		walk->frame.link = slots[1] >> 32;
+	}
+	walk->frame.id = load_function(walk, function);
+	return true;
+}
+
+/* The pc points past the instruction that runs, so it may equal the end but not the start. */
+static __always_inline uint64_t pc_offset(const struct walk *walk, uint64_t pc)
+{
+	return pc - walk->frame.proto - LJ_PROTO_BYTES(walk->vm.gc64);
+}
+
+static __always_inline bool frame_holds_pc(const struct walk *walk, uint64_t pc)
+{
+	return walk->frame.id == LJ_ID_LUA && pc_offset(walk, pc) <= walk->frame.bytecode_size;
+}
+
+static __always_inline void introduce_function(struct walk *walk, uint64_t identity)
+{
+	struct walker_function *record = bpf_ringbuf_reserve(&records, sizeof(*record), 0);
+
+	if (!record)
+		return;
+	record->header = walk->out.header;
+	record->header.type = WALKER_FUNCTION;
+	record->identity = identity;
+	record->address = walk->frame.proto;
+	record->first_line = lj_u32(walk->object + LJ_PROTO_FIRST_LINE(walk->vm.gc64));
+	record->chunk[0] = '\0';
+	bpf_probe_read_user_str(record->chunk, sizeof(record->chunk),
+				(const void *)(walk->chunk + walk->vm.string_size));
+	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+	set_seen(walk, identity);
+}
+
+static __always_inline void emit_lua_frame(struct walk *walk)
+{
+	const bool gc64 = walk->vm.gc64;
+	const uint64_t chunk = lj_ref(walk->object + LJ_PROTO_CHUNK(gc64), gc64);
+	uint64_t identity;
+	uint32_t index = 0;
+
+	if (chunk != walk->chunk) {
+		walk->chunk = chunk;
+		walk->chunk_tail = fetch_integer(8, chunk + walk->vm.string_size - LJ_STRING_TAIL);
+	}
+	identity = lj_proto_identity(walk->frame.proto, walk->object, walk->chunk_tail, gc64);
+	if (identity != walk->last_identity && !was_seen(walk, identity))
+		introduce_function(walk, identity);
+	walk->last_identity = identity;
+
+	if (frame_holds_pc(walk, walk->at.pc) && pc_offset(walk, walk->at.pc))
+		index = (uint32_t)(pc_offset(walk, walk->at.pc) / LJ_INSTRUCTION_SIZE) - 1;
+	emit(walk, WALKER_LUA, identity, index);
+}
+
+/* A plain C function is left to the native stack, which has its symbol. */
+static __always_inline void emit_frame(struct walk *walk)
+{
+	if (walk->frame.id == LJ_ID_LUA)
+		emit_lua_frame(walk);
+	else if (walk->frame.id > LJ_ID_C && walk->frame.id < ID_NOTHING)
+		emit(walk, WALKER_BUILTIN, walk->frame.id, 0);
+	walk->frames++;
+}
+
+/* The call instruction says, in its second byte, which of the caller's slots held the function. */
+static __always_inline void return_to_lua(struct walk *walk, uint64_t link)
+{
+	uint64_t slot = fetch_integer(1, link - LJ_INSTRUCTION_SIZE + 1);
+
+	walk->at.base -= slot * LJ_SLOT_SIZE + LJ_FRAME_BYTES(walk->vm.gc64);
+	walk->at.pc = link;
+	walk->at.pc_is_certain = true;
+}
+
+static __always_inline void return_by_distance(struct walk *walk, uint64_t link)
+{
+	const bool gc64 = walk->vm.gc64;
+	const uint64_t type = link & LJ_LINK_TYPE_MASK;
+	const uint64_t below = walk->at.base - 2 * LJ_FRAME_BYTES(gc64);
+	bool from_c = type == LJ_LINK_C || type == LJ_LINK_C_PROTECTED;
+
+	walk->at.base -= lj_link_distance(link);
+	if (type == LJ_LINK_VARARG)
+		return;
+	walk->at.pc = 0;
+	walk->at.pc_is_certain = false;
+	if (type == LJ_LINK_CONTINUATION) {
+		from_c = fetch_ref(walk, below) == LJ_CONTINUATION_FFI_CALLBACK;
+		walk->at.pc = fetch_ref(walk, below + LJ_REF_SIZE(gc64));
+	}
+	if (from_c)
+		emit(walk, WALKER_RUN_END, 0, 0);
+}
+
+static __always_inline bool frame_is_sound(const struct walk *walk, uint64_t link)
+{
+	if (walk->at.pc_is_certain && !frame_holds_pc(walk, walk->at.pc))
+		return false;
+	if (walk->frame.id == ID_NOTHING && walk->at.depth)
+		return false;
+	return lj_link_is_lua(link) ? lj_is_address(link) : lj_link_distance(link) != 0;
+}
+
+static __always_inline long finish(struct walk *walk, enum walker_outcome outcome)
+{
+	walk->outcome = outcome;
+	return LOOP_DONE;
+}
+
+static long walk_frame(uint32_t index, struct walk **context)
+{
+	struct walk *walk = *context;
+	uint64_t link = walk->at.link;
+
+	if (walk->at.base == walk->thread.stack_start + LJ_FRAME_BYTES(walk->vm.gc64))
+		return finish(walk, walk->at.pc_is_certain ? WALKER_TORN : WALKER_WHOLE);
+	if (walk->frames >= WALKER_MAX_FRAMES)
+		return finish(walk, WALKER_CUT);
+	if (!load_frame(walk, walk->at.base))
+		return finish(walk, WALKER_TORN);
+	if (!link)
+		link = walk->frame.link;
+	if (!frame_is_sound(walk, link))
+		return finish(walk, WALKER_TORN);
+
+	/* A vararg function has two frames, of which the lower one counts. */
+	if ((link & LJ_LINK_TYPE_MASK) != LJ_LINK_VARARG)
+		emit_frame(walk);
+	walk->at.link = 0;
+	walk->at.depth++;
+	if (lj_link_is_lua(link))
+		return_to_lua(walk, link);
+	else
+		return_by_distance(walk, link);
+	return LOOP_ON;
+}
+
+/* Emits nothing unless every link holds. */
+static __noinline bool walk_frames(struct walk *walk, uint64_t base, uint64_t pc, uint64_t link)
+{
+	const uint32_t count = walk->out.count;
+	const uint32_t frames = walk->frames;
+
+	walk->at = (struct position){ .base = base, .pc = pc, .link = link };
+	walk->outcome = WALKER_CUT;
+	bpf_loop(2 * WALKER_MAX_FRAMES + 1, walk_frame, &walk, 0);
+	if (walk->outcome != WALKER_TORN)
+		return true;
+	walk->out.count = count;
+	walk->frames = frames;
+	return false;
+}
+
+#endif

@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * The state of one walk, and the maps. The state lives in a map, not on the stack: the verifier
+ * does not track values there, so it checks each loop's body once.
+ */
+#ifndef PERFMAP_LUAJIT_BPF_WALK_H
+#define PERFMAP_LUAJIT_BPF_WALK_H
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "lib/runtime/luajit_cframe_x86_64.h"
+#include "perfmap-gen/luajit/bpf/protocol.h"
+
+/* What a bpf_loop() callback returns. */
+#define LOOP_ON 0
+#define LOOP_DONE 1
+
+#define SCAN_WINDOW 512U
+#define SAVED_REGISTERS 6
+#define MAX_SEEN 65536
+
+/* A lua_State that is running. */
+struct thread {
+	uint64_t address;
+	uint64_t global;
+	uint64_t cframe;
+	uint64_t base;
+	uint64_t stack_start;
+	uint64_t stack_end;
+};
+
+/* A frame on a Lua stack. */
+struct frame {
+	uint64_t link;
+	uint64_t proto; /* this and the size are set for a Lua function */
+	uint32_t bytecode_size;
+	uint32_t id;
+};
+
+/* Where a walk starts, and then where it is. */
+struct position {
+	uint64_t base;
+	uint64_t pc;   /* the frame's next instruction, if known */
+	uint64_t link; /* replaces the frame's own, which is not written yet or no longer */
+	uint32_t pc_is_certain;
+	uint32_t depth;
+};
+
+struct walk {
+	struct walker_layout vm;
+	struct thread thread;
+	struct frame frame;
+	struct position at;
+	uint64_t bx, bp, dx;
+	/* The interpreter's base and pc registers, then where a helper may have pushed them. */
+	uint64_t saved[SAVED_REGISTERS + 2];
+	uint64_t cursor;
+	uint64_t chunk, chunk_tail, last_identity;
+	uint32_t frames;
+	uint32_t outcome;
+	uint32_t wake;
+	uint32_t found;
+	uint8_t object[LJ_TRACE_MAX_BYTES] __attribute__((aligned(8)));
+	uint8_t window[SCAN_WINDOW + LJ_CFRAME_MAX_LOCALS] __attribute__((aligned(8)));
+	struct walker_stack out;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, uint32_t);
+	__type(value, struct walk);
+} walks SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, WALKER_MAX_PROCESSES);
+	__type(key, uint32_t);
+	__type(value, struct walker_layout);
+} layouts SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, uint32_t);
+	__type(value, struct walker_settings);
+} settings SEC(".maps");
+
+/* The functions and traces that user space has been told of. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_SEEN);
+	__type(key, uint64_t);
+	__type(value, uint8_t);
+} seen SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, WALKER_RING_BYTES);
+} records SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, uint32_t);
+	__type(value, uint64_t);
+} drops SEC(".maps");
+
+static __always_inline bool fetch(void *to, uint32_t size, uint64_t address)
+{
+	return bpf_probe_read_user(to, size, (const void *)address) == 0;
+}
+
+/* Gives 0 for what cannot be read. */
+static __always_inline uint64_t fetch_integer(uint32_t size, uint64_t address)
+{
+	uint64_t value = 0;
+
+	fetch(&value, size, address);
+	return value;
+}
+
+static __always_inline uint64_t fetch_ref(const struct walk *walk, uint64_t address)
+{
+	return walk->vm.gc64 ? fetch_integer(8, address) : fetch_integer(4, address);
+}
+
+static __always_inline bool in_interpreter(const struct walk *walk, uint64_t address)
+{
+	return address >= walk->vm.interpreter_start && address < walk->vm.interpreter_end;
+}
+
+static __always_inline void emit(struct walk *walk, uint32_t kind, uint64_t value, uint32_t detail)
+{
+	uint64_t count = walk->out.count;
+
+	if (count >= WALKER_MAX_ENTRIES)
+		return;
+	walk->out.entries[count] = (struct walker_entry){ value, detail, kind };
+	walk->out.count = (uint32_t)count + 1;
+}
+
+/* A fork has its parent's identities, but is introduced to them separately. */
+static __always_inline bool was_seen(const struct walk *walk, uint64_t identity)
+{
+	uint64_t key = lj_mix(identity, walk->out.header.pid);
+
+	return bpf_map_lookup_elem(&seen, &key);
+}
+
+static __always_inline void set_seen(struct walk *walk, uint64_t identity)
+{
+	uint64_t key = lj_mix(identity, walk->out.header.pid);
+	uint8_t yes = 1;
+
+	bpf_map_update_elem(&seen, &key, &yes, BPF_ANY);
+	walk->wake = true;
+}
+
+#endif

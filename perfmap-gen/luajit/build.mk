@@ -1,0 +1,23 @@
+LUAJIT_DIR := perfmap-gen/luajit
+LUAJIT_WALKER := $(B)/obj/$(LUAJIT_DIR)/bpf/walker.bpf.o
+
+ifeq ($(ARCH),x86_64)
+$(eval $(call program,luajit,$(filter-out %/unsupported.c,$(wildcard $(LUAJIT_DIR)/*.c)),libbpf))
+else
+$(eval $(call program,luajit,$(LUAJIT_DIR)/main.c $(LUAJIT_DIR)/unsupported.c))
+endif
+
+# -g gives the BTF by which libbpf finds the kernel's fields. <asm/types.h> is in a folder that
+# clang does not search for this target.
+BPF_FLAGS := -target bpf -ffreestanding -I. -idirafter /usr/include/x86_64-linux-gnu \
+	-std=gnu11 -Wno-unused-parameter -Wno-language-extension-token
+
+$(LUAJIT_WALKER): $(LUAJIT_DIR)/bpf/walker_x86_64.bpf.c
+	@mkdir -p $(@D)
+	$(CLANG) -Wall -Wextra $(if $(WERROR),-Werror) $(BPF_FLAGS) -O2 -g \
+		-fdebug-compilation-dir=. -MMD -MP -c -o $@ $<
+
+$(call objects,$(LUAJIT_DIR)/walker.c): $(LUAJIT_WALKER)
+$(call objects,$(LUAJIT_DIR)/walker.c): private ALL_CFLAGS += -DWALKER_OBJECT='"$(LUAJIT_WALKER)"'
+tidy/$(LUAJIT_DIR)/walker.c: TIDY_FLAGS = -DWALKER_OBJECT='""'
+tidy/$(LUAJIT_DIR)/bpf/walker_x86_64.bpf.c: TIDY_FLAGS = $(BPF_FLAGS) -Wno-missing-prototypes

@@ -1,0 +1,101 @@
+/* One look at a process, printed as a map. */
+#include "lib/map/map.h"
+#include "lib/base/clock.h"
+#include "lib/base/output.h"
+#include "lib/cli/message.h"
+#include "perfmap-gen/luajit/target.h"
+
+#include <inttypes.h>
+
+static bool look(struct target *target, struct memory *memory, struct error *err)
+{
+	CLEANUP(progress_deinit) struct progress progress;
+
+	progress_init(&progress);
+	if (!survey_begin(&target->survey, &target->model, &target->process, true, err))
+		return false;
+	target_look(target, memory);
+	while (survey_step(&target->survey, &target->model, &target->remote, memory))
+		progress_bytes(&progress, "searching its memory", target->survey.bytes, 0);
+	target_look(target, memory);
+	model_poll(&target->model, memory, monotonic_ns());
+	return target->model.vms.count || target_explain_no_vm(target, err);
+}
+
+static bool add_code(struct timeline *timeline, uint64_t time, struct code code, struct error *err)
+{
+	return !code.size || timeline_add(timeline, time, &code, err);
+}
+
+/* Should a function have replaced another while we looked, the timeline keeps the later one. */
+static bool gather(const struct model *model, struct timeline *timeline, struct error *err)
+{
+	CLEANUP(spelling_deinit) struct spelling text = { 0 };
+	const struct function *function;
+	bool done = true;
+
+	for (size_t at = 0; done && (function = functions_next(&model->functions, &at));)
+		done = add_code(timeline, function->seen, model_function_code(function, &text),
+				err);
+	for (size_t id = 0; done && id < BUILTIN_IDS; id++)
+		done = add_code(timeline, 0,
+				model_builtin_code(model, &model->builtins.by_id[id], &text), err);
+	vec_for_each(vm, &model->vms) {
+		vec_for_each(trace, &vm->traces.by_number) {
+			if (done && *trace)
+				done = add_code(timeline, 0, model_trace_code(*trace, &text), err);
+		}
+	}
+	return done && (!(text.name.failed || text.file.failed) || error_nomem(err)) &&
+	       timeline_seal(timeline, err);
+}
+
+static bool print(const struct timeline *timeline, FILE *file, struct error *err)
+{
+	CLEANUP(text_deinit) struct text line = { 0 };
+	struct residence entry;
+
+	for (size_t at = 0; timeline_next_survivor(timeline, &at, &entry);) {
+		text_truncate(&line, 0);
+		map_add_line(&line, entry.start, entry.code->size, entry.code->name);
+		if (line.failed)
+			return error_nomem(err);
+		fwrite(line.data, 1, line.size, file);
+	}
+	return true;
+}
+
+static bool write_map(const struct model *model, struct output *out, struct error *err)
+{
+	struct timeline *timeline = timeline_new();
+	const bool done = (timeline || error_nomem(err)) && gather(model, timeline, err) &&
+			  print(timeline, out->file, err) && output_commit(out, err);
+
+	timeline_free(timeline);
+	return done;
+}
+
+static bool is_complete(const struct target *target, struct error *err)
+{
+	if (target->survey.is_capped)
+		return target_explain_cap(target, err);
+	return !target->model.has_other_build || target_explain_other_build(target, err);
+}
+
+int print_map(const struct settings *settings)
+{
+	CLEANUP(target_close) struct target target = { 0 };
+	CLEANUP(output_deinit) struct output out = { 0 };
+	AUTO_FREE struct memory *memory = malloc(sizeof(*memory));
+	struct error err;
+
+	if (!(memory || error_nomem(&err)) ||
+	    !target_open(&target, settings->pids.items[0], settings, &err) ||
+	    !output_open(&out, settings->output, 0666, &err) || !look(&target, memory, &err) ||
+	    !write_map(&target.model, &out, &err))
+		return cli_fail(&err);
+	if (is_complete(&target, &err))
+		return STATUS_DONE;
+	cli_report(&err);
+	return STATUS_PARTIAL;
+}
