@@ -1,0 +1,302 @@
+/* perfmap-fold.so: folds the samples that `perf script --dlfilter` hands it, with perf's symbols.
+ */
+#include "lib/base/output.h"
+#include "lib/cli/message.h"
+#include "perf-scripts/fold/report.h"
+
+#pragma GCC visibility push(default)
+#include <perf/perf_dlfilter.h>
+
+/* Perf fills this in when it loads us. */
+struct perf_dlfilter_fns perf_dlfilter_fns;
+#pragma GCC visibility pop
+
+#define CACHE_SIZE (1 << 16)
+#define HIDE_SAMPLE 1
+
+static const char help[] =
+	"Each --dlarg is one of:\n"
+	"  weight=samples|period  what to count (default: samples)\n"
+	"  event=NAME             fold only this event\n"
+	"  names=thread|process|both|none\n"
+	"                         the names at the root of each stack (default: thread)\n"
+	"  ids                    add the thread's or process's id to those names\n"
+	"  tiers                  keep a JIT's own names, one for each tier\n"
+	"Example:\n"
+	"  perf script --dlfilter perfmap-fold.so --dlarg weight=period --pid 4211";
+
+/*
+ * Asking perf for every frame takes most of the time, but a plugin sees no MMAP record that would
+ * tell it when an answer has gone stale. So each sample asks about one frame in each mapped file:
+ * if that file is still in its place, what is remembered of it holds.
+ */
+struct cached_frame {
+	uint64_t address;
+	uint32_t pid;
+	uint32_t frame;
+	uint32_t place; /* in `last_seen`; 0 if the address was in no file */
+	bool in_kernel;
+};
+
+struct plugin {
+	struct fold_settings settings;
+	struct profile profile;
+	struct u64map events;	     /* from the address of perf's attr to the event's number */
+	struct u64map process_names; /* from a PID to its name in `comms` */
+	struct strset comms;
+	struct u64map stand_ins; /* from a PID to the name of its first thread */
+	struct strset places;
+	VEC(uint64_t) last_seen; /* for each place, the last sample known to have it */
+	struct cached_frame cache[CACHE_SIZE];
+	uint64_t serial; /* these three are the current sample's */
+	uint32_t pid;
+	void *perf;
+	bool failed;
+};
+
+const char *filter_description(const char **long_description)
+{
+	*long_description = help;
+	return "Print folded stacks, for flame graphs";
+}
+
+/* Takes the command's spelling too, and a weight on its own. */
+static bool take_argument(struct fold_settings *settings, const char *word, struct error *err)
+{
+	static const struct option options[] = { FOLD_OPTIONS };
+	struct span value = span_of(word + strspn(word, "-")), name = span_cut(&value, '=');
+
+	if (span_is(name, "samples") || span_is(name, "period"))
+		return fold_settings_take(settings, OPTION_WEIGHT, name.data, err);
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (span_is(name, options[i].name) && (value.size > 0) == options[i].has_arg)
+			return fold_settings_take(settings, options[i].val, value.data, err);
+	error_set(err, "not understood");
+	return error_hint(err, "%s", help);
+}
+
+static bool take_arguments(struct fold_settings *settings, void *perf, struct error *err)
+{
+	int count = 0;
+	char **words = perf_dlfilter_fns.args(perf, &count);
+
+	for (int i = 0; i < count; i++)
+		if (!take_argument(settings, words[i], err))
+			return error_prefix(err, "--dlarg %s", words[i]);
+	if (settings->weight == WEIGHT_SAMPLES || settings->weight == WEIGHT_PERIOD)
+		return true;
+	error_set(err, "perf does not show a plugin what the weight %s needs",
+		  settings->weight_name);
+	return error_hint(err, "run: perfmap-fold --weight %s", settings->weight_name);
+}
+
+int start(void **data, void *ctx)
+{
+	struct plugin *plugin = calloc(1, sizeof(*plugin));
+	struct error err;
+
+	if (!plugin || !vec_push(&plugin->last_seen, 0))
+		exit(STATUS_FAILED);
+	*data = plugin;
+	plugin->profile.settings = &plugin->settings;
+	if (take_arguments(&plugin->settings, ctx, &err))
+		return 0;
+	cli_report(&err);
+	exit(STATUS_USAGE);
+}
+
+static bool note_place(struct plugin *plugin, uint64_t address,
+		       const struct perf_dlfilter_al *found, uint32_t *place)
+{
+	const uint64_t key[] = { (uintptr_t)found->dso, address - found->addr };
+
+	*place = 0;
+	if (!found->dso)
+		return true;
+	if (!strset_intern(&plugin->places, (struct span){ (const char *)key, sizeof(key) },
+			   place) ||
+	    (++*place == plugin->last_seen.count && !vec_push(&plugin->last_seen, 0)))
+		return false;
+	plugin->last_seen.items[*place] = plugin->serial;
+	return true;
+}
+
+static bool name_found(struct profile *profile, const struct perf_dlfilter_al *found,
+		       bool in_kernel, uint32_t *frame)
+{
+	bool has_file = found->dso && !span_starts(span_of(found->dso), "/tmp/perf-");
+
+	if (found->sym)
+		return profile_name(profile, span_of(found->sym),
+				    in_kernel ? NAME_KERNEL : NAME_USER, frame);
+	return profile_name_file(profile, has_file ? found->dso : NULL, in_kernel, frame);
+}
+
+static bool name_address(void *context, uint64_t address, bool in_kernel, uint32_t *frame)
+{
+	struct plugin *plugin = context;
+	struct cached_frame *entry = &plugin->cache[hash_u64(address + plugin->pid) % CACHE_SIZE];
+	bool known = entry->address == address && entry->pid == plugin->pid &&
+		     entry->in_kernel == in_kernel && entry->place;
+	struct perf_dlfilter_al found;
+	uint32_t place;
+
+	*frame = entry->frame;
+	if (known && plugin->last_seen.items[entry->place] == plugin->serial)
+		return true;
+	found = (struct perf_dlfilter_al){ .size = sizeof(found) };
+	perf_dlfilter_fns.resolve_address(plugin->perf, address, &found);
+	if (!note_place(plugin, address, &found, &place) ||
+	    ((!known || place != entry->place) &&
+	     !name_found(&plugin->profile, &found, in_kernel, frame)))
+		return false;
+	*entry = (struct cached_frame){ address, plugin->pid, *frame, place, in_kernel };
+	return true;
+}
+
+/*
+ * Perf tells only the thread's name. Until a process's main thread has been sampled, its stacks get
+ * a stand-in, longer than any real name, which is replaced at the end.
+ */
+#define STAND_IN_SIZE sizeof("[not yet named: 4294967295]")
+
+static void format_stand_in(char name[STAND_IN_SIZE], uint32_t pid)
+{
+	snprintf(name, STAND_IN_SIZE, "[not yet named: %u]", pid);
+}
+
+static bool remember_name(struct plugin *plugin, struct u64map *names, uint32_t pid,
+			  const char *name)
+{
+	uint32_t id;
+
+	return strset_intern(&plugin->comms, span_of(name), &id) && u64map_set(names, pid, id);
+}
+
+static bool name_process(struct plugin *plugin, struct profile_sample *sample,
+			 char stand_in[STAND_IN_SIZE])
+{
+	const uint64_t *known;
+
+	if (plugin->settings.roots != ROOTS_PROCESS && plugin->settings.roots != ROOTS_BOTH)
+		return true;
+	if (sample->pid == sample->tid &&
+	    !remember_name(plugin, &plugin->process_names, sample->pid, sample->thread_name))
+		return false;
+	known = u64map_find(&plugin->process_names, sample->pid);
+	format_stand_in(stand_in, sample->pid);
+	sample->process_name = known ? strset_get(&plugin->comms, (uint32_t)*known).data : stand_in;
+	return known || u64map_find(&plugin->stand_ins, sample->pid) ||
+	       remember_name(plugin, &plugin->stand_ins, sample->pid, sample->thread_name);
+}
+
+/* A process whose main thread never ran goes by the name of the first thread that did. */
+static bool replace_stand_ins(struct plugin *plugin)
+{
+	CLEANUP(u64map_deinit) struct u64map replacements = { 0 };
+	struct u64map_slot slot;
+
+	for (size_t at = 0; u64map_next(&plugin->stand_ins, &at, &slot);) {
+		const uint64_t *known = u64map_find(&plugin->process_names, slot.key);
+		struct span name =
+			strset_get(&plugin->comms, (uint32_t)(known ? *known : slot.value));
+		char stand_in[STAND_IN_SIZE];
+		uint32_t pid = (uint32_t)slot.key, from, to;
+
+		format_stand_in(stand_in, pid);
+		if (!profile_name_task(&plugin->profile, stand_in, pid, &from) ||
+		    !profile_name_task(&plugin->profile, name.data, pid, &to) ||
+		    !u64map_set(&replacements, from, to))
+			return false;
+	}
+	return !replacements.count || stacks_replace_frames(&plugin->profile.stacks, &replacements);
+}
+
+static bool find_event(struct plugin *plugin, const char *name, uint32_t *event)
+{
+	const struct perf_event_attr *attr = perf_dlfilter_fns.attr(plugin->perf);
+	const uint64_t *known = u64map_find(&plugin->events, (uintptr_t)attr);
+
+	*event = (uint32_t)(known ? *known : plugin->profile.events.count);
+	return known || (profile_add_event(&plugin->profile, name ? name : "event", attr) &&
+			 u64map_set(&plugin->events, (uintptr_t)attr, *event));
+}
+
+static bool fold_sample(struct plugin *plugin, const struct perf_dlfilter_sample *given)
+{
+	const struct perf_dlfilter_al *leaf = perf_dlfilter_fns.resolve_ip(plugin->perf);
+	struct profile_sample sample = {
+		.pid = (uint32_t)given->pid,
+		.tid = (uint32_t)given->tid,
+		.thread_name = leaf && leaf->comm ? leaf->comm : "",
+		.ip = given->ip,
+		.in_kernel = given->cpumode == PERF_RECORD_MISC_KERNEL,
+		.chain = (const uint64_t *)given->raw_callchain,
+		.chain_length = given->raw_callchain_nr,
+	};
+	char stand_in[STAND_IN_SIZE];
+	uint32_t stack;
+
+	if (!find_event(plugin, given->event, &sample.event) ||
+	    !name_process(plugin, &sample, stand_in))
+		return false;
+	if (!plugin->profile.events.items[sample.event].wanted)
+		return true;
+	if (!profile_stack(&plugin->profile, &sample, (struct namer){ name_address, plugin },
+			   &stack))
+		return false;
+	stacks_add(&plugin->profile.stacks, stack,
+		   plugin->settings.weight == WEIGHT_PERIOD ? given->period : 1);
+	return true;
+}
+
+int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
+{
+	struct plugin *plugin = data;
+
+	plugin->serial++;
+	plugin->pid = (uint32_t)sample->pid;
+	plugin->perf = ctx;
+	plugin->failed = !fold_sample(plugin, sample);
+	return plugin->failed ? -ENOMEM : HIDE_SAMPLE;
+}
+
+static bool finish(struct plugin *plugin, struct error *err)
+{
+	CLEANUP(output_deinit) struct output out = { 0 };
+
+	if (plugin->failed || !replace_stand_ins(plugin))
+		return error_nomem(err);
+	fflush(stdout);
+	if (!report_check_event(&plugin->profile, err) || !output_open(&out, NULL, 0, err) ||
+	    !report_write(&plugin->profile, out.file, err) || !output_commit(&out, err))
+		return false;
+	report_warnings(&plugin->profile, NULL);
+	return true;
+}
+
+static void plugin_free(struct plugin *plugin)
+{
+	profile_deinit(&plugin->profile);
+	u64map_deinit(&plugin->events);
+	u64map_deinit(&plugin->process_names);
+	strset_deinit(&plugin->comms);
+	u64map_deinit(&plugin->stand_ins);
+	strset_deinit(&plugin->places);
+	vec_deinit(&plugin->last_seen);
+	free(plugin);
+}
+
+/* Perf ignores what this returns, so only exiting can keep a failure from passing for success. */
+int stop(void *data, void *ctx)
+{
+	struct error err;
+
+	(void)ctx;
+	if (!data)
+		return 0;
+	if (!finish(data, &err))
+		exit(cli_fail(&err));
+	plugin_free(data);
+	return 0;
+}
