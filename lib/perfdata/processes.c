@@ -55,7 +55,7 @@ static bool note(struct perf_processes *processes, struct perf_change change)
 }
 
 /* perf's own list (is_anon_memory() and is_no_dso_memory()), and the names that it lacks. */
-static bool is_anonymous(const char *path)
+bool perf_path_is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero",	 "/anon_hugepage",
 						"[stack", "[heap]",	 "/SYSV",
@@ -92,7 +92,7 @@ static bool take_mmap(struct perf_processes *processes, const struct perf_record
 		.inode = mmap.inode,
 		.build_id = mmap.build_id,
 		.pid = mmap.pid,
-		.anonymous = is_anonymous(mmap.path),
+		.anonymous = perf_path_is_anonymous(mmap.path),
 	};
 	return change.mapping->path && note(processes, change);
 }

@@ -52,4 +52,7 @@ struct perf_process *perf_processes_at(struct perf_processes *processes, uint32_
 struct perf_mapping *perf_process_mapping(const struct perf_process *process, uint64_t address,
 					  uint64_t time, struct perf_period *period);
 
+/* Whether the path in an MMAP record stands for memory without a file. */
+bool perf_path_is_anonymous(const char *path);
+
 #endif

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#define MMAP_FILE_OFFSET_AT 32 /* after the header, the pid and tid, the start and the size */
+
 /* MMAP2 has a device, an inode and its generation, or a build id, in the same 24 bytes. */
 static bool read_identity(const struct perf_record *record, struct cursor *in,
 			  struct perf_mmap *mmap, struct error *err)
@@ -37,6 +39,25 @@ bool perf_mmap_parse(const struct perf_record *record, struct perf_mmap *mmap)
 		return false;
 	mmap->path = path.data;
 	return true;
+}
+
+size_t perf_mmap_rewrite(const struct perf_record *record, const struct perf_mmap *parsed,
+			 const char *path, uint64_t file_offset, uint8_t *out)
+{
+	size_t path_at = (size_t)((const uint8_t *)parsed->path - record->data);
+	size_t trailer_at = MIN(path_at + roundup(strlen(parsed->path) + 1, 8), record->size);
+	size_t room = roundup(strlen(path) + 1, 8);
+	size_t size = path_at + room + (record->size - trailer_at);
+	struct perf_event_header header = { record->type, record->misc, (uint16_t)size };
+
+	if (size > PERF_RECORD_SIZE_MAX)
+		return 0;
+	memcpy(out, record->data, path_at);
+	memcpy(out, &header, sizeof(header));
+	memcpy(out + MMAP_FILE_OFFSET_AT, &file_offset, sizeof(file_offset));
+	strncpy((char *)out + path_at, path, room);
+	memcpy(out + path_at + room, record->data + trailer_at, record->size - trailer_at);
+	return size;
 }
 
 bool perf_comm_parse(const struct perf_record *record, struct perf_comm *comm)

@@ -38,6 +38,13 @@ bool perf_mmap_parse(const struct perf_record *record, struct perf_mmap *mmap);
 bool perf_comm_parse(const struct perf_record *record, struct perf_comm *comm);
 bool perf_task_parse(const struct perf_record *record, struct perf_task *task);
 
+/*
+ * Copies a record that perf_mmap_parse() has accepted to `out`, which holds PERF_RECORD_SIZE_MAX
+ * bytes, with another path and file offset. Returns the size, or 0 if that would be too long.
+ */
+size_t perf_mmap_rewrite(const struct perf_record *record, const struct perf_mmap *parsed,
+			 const char *path, uint64_t file_offset, uint8_t *out);
+
 /* How many samples or records a PERF_RECORD_LOST says were lost; 0 for any other record. */
 uint64_t perf_lost_count(const struct perf_record *record);
 

@@ -101,3 +101,8 @@ struct perf_mapping *perf_space_find(const struct perf_space *space, uint64_t ad
 	}
 	return NULL;
 }
+
+struct perf_mapping *perf_space_next(const struct perf_space *space, size_t *at)
+{
+	return *at < space->layers.count ? space->layers.items[(*at)++].mapping : NULL;
+}

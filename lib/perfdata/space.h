@@ -39,4 +39,7 @@ bool perf_space_add(struct perf_space *space, struct perf_mapping *mapping);
 struct perf_mapping *perf_space_find(const struct perf_space *space, uint64_t address,
 				     uint64_t time, struct perf_period *period);
 
+/* `for (size_t at = 0; (mapping = perf_space_next(space, &at));)` visits all, some repeatedly. */
+struct perf_mapping *perf_space_next(const struct perf_space *space, size_t *at);
+
 #endif

@@ -1,0 +1,1 @@
+$(eval $(call program,resolve,$(wildcard perf-scripts/resolve/*.c),jansson))

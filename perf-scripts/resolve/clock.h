@@ -1,0 +1,21 @@
+/* How the recording's clock relates to CLOCK_MONOTONIC, by which journals and jitdumps are kept. */
+#ifndef PERFMAP_RESOLVE_CLOCK_H
+#define PERFMAP_RESOLVE_CLOCK_H
+
+#include "lib/perfdata/meta.h"
+
+enum clock_fit {
+	CLOCK_FIT_EXACT,    /* recorded with -k mono */
+	CLOCK_FIT_MEASURED, /* the two clocks were compared now, and may have drifted since */
+	CLOCK_FIT_UNKNOWN,
+};
+
+struct recording_clock {
+	enum clock_fit fit;
+	int64_t ahead; /* of CLOCK_MONOTONIC, in nanoseconds */
+};
+
+/* `last_time` is that of the recording's last record. */
+struct recording_clock clock_of_recording(const struct perf_meta *meta, uint64_t last_time);
+
+#endif

@@ -1,0 +1,325 @@
+#include "perf-scripts/resolve/summary.h"
+
+#include "perf-scripts/resolve/lua.h"
+#include "perf-scripts/resolve/sourcemap.h"
+
+#include <inttypes.h>
+
+/* Causes below this percentage are not worth a line. */
+#define NOTABLE 0.5
+/* perf report and perf script cut stacks here, unless they are told otherwise. */
+#define PERF_MAX_STACK 127
+#define DUMP_SIZE_MAX 65528
+
+struct summary {
+	const struct resolver *resolver;
+	uint64_t fates[FATE_COUNT];
+	uint64_t frames;
+	struct text out;
+};
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static void add_up(struct summary *summary)
+{
+	vec_for_each(process, &summary->resolver->processes.all) {
+		const struct target *target = (*process)->user;
+
+		for (size_t fate = 0; target && fate < FATE_COUNT; fate++) {
+			summary->fates[fate] += target->fates[fate];
+			summary->frames += target->fates[fate];
+		}
+	}
+}
+
+static void add_headline(struct summary *summary, const char *name)
+{
+	const uint64_t *fates = summary->fates;
+	uint64_t samples = summary->resolver->totals.samples, named = 0;
+
+	for (size_t fate = 0; fate < FATE_FIRST_UNNAMED; fate++)
+		named += fates[fate];
+	text_printf(&summary->out, "%s: %" PRIu64 " sample%s", name, samples,
+		    samples == 1 ? "" : "s");
+	if (!summary->frames) {
+		text_printf(&summary->out, "%s", samples ? ", with no user frames" : "");
+		return;
+	}
+	/* Rounded down, so that 100.0% means all. */
+	text_printf(&summary->out, ", %.1f%% of frames named",
+		    (double)(uint64_t)(10 * percent(named, summary->frames)) / 10);
+	if (fates[FATE_JS] && fates[FATE_LUA])
+		text_printf(&summary->out, " (%.0f%% JS, %.0f%% Lua)",
+			    percent(fates[FATE_JS], summary->frames),
+			    percent(fates[FATE_LUA], summary->frames));
+	else if (fates[FATE_JS] || fates[FATE_LUA])
+		text_printf(&summary->out, " (%.0f%% %s)",
+			    percent(fates[FATE_JS] + fates[FATE_LUA], summary->frames),
+			    fates[FATE_JS] ? "JS" : "Lua");
+}
+
+/* Says which processes have frames of this fate, and returns the one that has most. */
+static const struct target *add_processes(struct summary *summary, enum fate fate)
+{
+	const struct target *worst = NULL;
+	size_t count = 0;
+
+	vec_for_each(process, &summary->resolver->processes.all) {
+		const struct target *target = (*process)->user;
+
+		if (!target || !target->fates[fate])
+			continue;
+		count++;
+		if (!worst || target->fates[fate] > worst->fates[fate])
+			worst = target;
+	}
+	if (!worst)
+		return NULL;
+	text_printf(&summary->out, "process %" PRIu32, worst->process->pid);
+	if (worst->process->name)
+		text_printf(&summary->out, " (%s)", worst->process->name);
+	if (count > 1)
+		text_printf(&summary->out, " and %zu more", count - 1);
+	return worst;
+}
+
+static void add_files(struct summary *summary, bool found)
+{
+	const struct binary *worst = NULL;
+	size_t count = 0;
+
+	vec_for_each(binary, &summary->resolver->binaries.all) {
+		if ((*binary)->found != found || !(*binary)->unnamed_frames)
+			continue;
+		count++;
+		if (!worst || (*binary)->unnamed_frames > worst->unnamed_frames)
+			worst = *binary;
+	}
+	text_printf(&summary->out, "%s", worst ? worst->path : "a file");
+	if (count > 1)
+		text_printf(&summary->out, " and %zu more", count - 1);
+}
+
+static void explain_no_source(struct summary *summary)
+{
+	const struct target *target;
+
+	text_printf(&summary->out, "JIT code of ");
+	target = add_processes(summary, FATE_NO_SOURCE);
+	if (target)
+		text_printf(&summary->out,
+			    ", never injected: it has no journal, jitdump or map\n"
+			    "    record with perfmap-record, or first run: perfmap-inject %" PRIu32
+			    " (LuaJIT: perfmap-luajit --follow %" PRIu32 ")",
+			    target->process->pid, target->process->pid);
+}
+
+static void explain_not_logging(struct summary *summary)
+{
+	const struct source *journal = NULL;
+	const struct target *target;
+
+	text_printf(&summary->out, "code of ");
+	target = add_processes(summary, FATE_NOT_LOGGING);
+	if (!target)
+		return;
+	vec_for_each(source, &target->sources)
+		if ((*source)->kind == SOURCE_JOURNAL)
+			journal = *source;
+	if (journal && journal->last_stop > journal->last_start &&
+	    journal->last_stop <= summary->resolver->last_time)
+		text_printf(&summary->out, " after logging stopped (%s)", journal->stop_reason);
+	else
+		text_printf(&summary->out, " while logging was stopped or had not started");
+	text_printf(&summary->out,
+		    "\n    record with perfmap-record, or keep it on while you record: %s %" PRIu32,
+		    journal && strcmp(journal->owner.runtime, "luajit") == 0
+			    ? "perfmap-luajit --follow"
+			    : "perfmap-inject",
+		    target->process->pid);
+}
+
+static void explain_not_listed(struct summary *summary)
+{
+	const struct target *target;
+	bool has_journal = false;
+
+	text_printf(&summary->out, "code of ");
+	target = add_processes(summary, FATE_NOT_LISTED);
+	if (!target)
+		return;
+	vec_for_each(source, &target->sources)
+		has_journal |= (*source)->kind == SOURCE_JOURNAL;
+	if (has_journal)
+		text_printf(&summary->out,
+			    " that its journal does not list\n"
+			    "    for a loop that was running before the attach, record without "
+			    "--no-deopt");
+	else
+		text_printf(&summary->out,
+			    " that its map or jitdump does not list\n"
+			    "    a journal follows new, moved and interpreted code: record with "
+			    "perfmap-record");
+}
+
+static void explain(struct summary *summary, enum fate fate)
+{
+	struct text *out = &summary->out;
+
+	text_printf(out, "\n  %.1f%% unnamed: ", percent(summary->fates[fate], summary->frames));
+	switch (fate) {
+	case FATE_NO_SOURCE:
+		explain_no_source(summary);
+		break;
+	case FATE_NOT_LOGGING:
+		explain_not_logging(summary);
+		break;
+	case FATE_NOT_LISTED:
+		explain_not_listed(summary);
+		break;
+	case FATE_INTERPRETED:
+		text_printf(out,
+			    "interpreted JS, which only a stack dump tells apart\n"
+			    "    record with: perf record --call-graph dwarf");
+		break;
+	case FATE_NO_FILE:
+		text_printf(out, "the binary is missing or has changed: ");
+		add_files(summary, false);
+		text_printf(out,
+			    "\n    add the recorded one and resolve again: "
+			    "perf buildid-cache --add FILE");
+		break;
+	case FATE_NO_SYMBOL:
+		text_printf(out, "no symbols in ");
+		add_files(summary, true);
+		text_printf(out,
+			    "\n    install its debug symbols (a -dbgsym or -debuginfo package)");
+		break;
+	default:
+		text_printf(out,
+			    "addresses that are no code, from code without frame pointers\n"
+			    "    record with: perf record --call-graph dwarf");
+	}
+}
+
+static void add_stack_ends(struct summary *summary)
+{
+	const struct totals *totals = &summary->resolver->totals;
+	uint64_t cut = totals->ends[STACK_DUMP_SHORT], lost = totals->ends[STACK_LOST];
+	uint64_t unwound = totals->ends[STACK_WHOLE] + cut + lost;
+	struct text *out = &summary->out;
+
+	if (cut) {
+		text_printf(out,
+			    "\n  %" PRIu64 " of %" PRIu64
+			    " stacks (%.1f%%) lack their outer frames: "
+			    "the stack dump of %" PRIu32 " bytes is too small",
+			    cut, unwound, percent(cut, unwound), totals->dump_size);
+		if (totals->dump_size < DUMP_SIZE_MAX)
+			text_printf(out, "\n    record with: --call-graph dwarf,%" PRIu32,
+				    MIN(4 * totals->dump_size, DUMP_SIZE_MAX));
+		else
+			text_printf(out, ", and perf has no larger one");
+	}
+	if (percent(lost, unwound) >= 2 * NOTABLE)
+		text_printf(
+			out,
+			"\n  %.1f%% of stacks end early, in code with neither unwind tables nor "
+			"a frame pointer",
+			percent(lost, unwound));
+	if (totals->too_deep)
+		text_printf(out, "\n  %" PRIu64 " stacks have more frames than a record can hold",
+			    totals->too_deep);
+}
+
+static void add_clock(struct summary *summary)
+{
+	const struct resolver *resolver = summary->resolver;
+	bool matters = false, guessed = false;
+
+	vec_for_each(source, &resolver->sources) {
+		matters |= (*source)->kind != SOURCE_MAP;
+		guessed |= (*source)->kind != SOURCE_MAP && (*source)->timeless;
+	}
+	if (matters && resolver->clock.fit != CLOCK_FIT_EXACT)
+		text_printf(&summary->out,
+			    "\n  wrong clock: the recording's is not the journal's, so %s\n"
+			    "    record with: perf record -k mono",
+			    guessed ? "code that moved or was replaced has its last name"
+				    : "their difference was estimated");
+}
+
+static void add_troubles(struct summary *summary)
+{
+	const struct resolver *resolver = summary->resolver;
+	const struct error *first;
+	size_t maps = resolver->catalog.sourcemaps
+			      ? sourcemaps_problems(resolver->catalog.sourcemaps, &first)
+			      : 0;
+
+	if (maps)
+		text_printf(&summary->out, "\n  %zu source map%s could not be used: %s", maps,
+			    maps == 1 ? "" : "s", first->text);
+	if (resolver->totals.lost)
+		text_printf(&summary->out,
+			    "\n  the kernel dropped %" PRIu64
+			    " records, since perf fell behind\n"
+			    "    record with a lower rate (-F 99) or larger buffers (-m 8M)",
+			    resolver->totals.lost);
+	if (resolver->totals.damaged_samples)
+		text_printf(&summary->out, "\n  %" PRIu64 " damaged samples were left out",
+			    resolver->totals.damaged_samples);
+}
+
+static void add_next_command(struct summary *summary, const struct destination *destination)
+{
+	size_t deepest = summary->resolver->totals.deepest;
+	struct text *out = &summary->out;
+
+	if (destination->is_stream) {
+		if (deepest > PERF_MAX_STACK)
+			text_printf(out, "\n  for whole stacks, give perf: --max-stack %zu",
+				    deepest);
+		return;
+	}
+	text_printf(out, "\n  next: perf report");
+	if (strcmp(destination->path, "perf.data") != 0) {
+		text_printf(out, " -i ");
+		text_add_shell_word(out, destination->path);
+	}
+	if (deepest > PERF_MAX_STACK)
+		text_printf(out, " --max-stack %zu", deepest);
+}
+
+static void add_causes(struct summary *summary)
+{
+	for (enum fate fate = FATE_FIRST_UNNAMED; fate < FATE_COUNT; fate++)
+		if (percent(summary->fates[fate], summary->frames) >= NOTABLE)
+			explain(summary, fate);
+	add_stack_ends(summary);
+	add_clock(summary);
+	lua_summarise(summary->resolver->lua, &summary->out);
+	add_troubles(summary);
+}
+
+void summary_print(const struct resolver *resolver, const struct destination *destination)
+{
+	struct summary summary = { .resolver = resolver };
+
+	add_up(&summary);
+	add_headline(&summary, destination->output.name == destination->staging
+				       ? destination->path
+				       : destination->output.name);
+	if (resolver->was_resolved && !resolver->has_new_names)
+		text_printf(
+			&summary.out,
+			"\n  it was resolved already; to start over, give -i the .raw original");
+	else
+		add_causes(&summary);
+	add_next_command(&summary, destination);
+	cli_say("%s", text_string(&summary.out));
+	text_deinit(&summary.out);
+}

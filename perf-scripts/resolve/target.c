@@ -1,0 +1,174 @@
+#include "perf-scripts/resolve/target.h"
+
+#include "lib/proc/maps.h"
+#include "perf-scripts/resolve/resolver.h"
+#include "perf-scripts/resolve/search.h"
+
+#include <fcntl.h>
+
+void target_free(struct target *target)
+{
+	if (!target)
+		return;
+	vec_deinit(&target->sources);
+	process_close(&target->live);
+	close_pointee(&target->own_root);
+	free(target->cwd);
+	free(target);
+}
+
+/* Addresses are random, so the vDSO's tells the recorded program from a later owner of its PID. */
+static bool is_the_recorded_one(const struct process *live, const struct perf_process *process)
+{
+	CLEANUP(mappings_deinit) struct mappings mappings = { 0 };
+	struct perf_period period = process->life;
+	struct error ignored;
+
+	if (!mappings_read(&mappings, live, &ignored))
+		return false;
+	vec_for_each(mapping, &mappings) {
+		const struct perf_mapping *recorded;
+
+		if (strcmp(mapping->path, "[vdso]") != 0)
+			continue;
+		recorded = perf_process_mapping(process, mapping->start, TIME_NEVER - 1, &period);
+		return recorded && strcmp(recorded->path, mapping->path) == 0;
+	}
+	return false;
+}
+
+static void find_live_process(struct target *target)
+{
+	const struct perf_process *process = target->process;
+	char cwd[PATH_MAX];
+	struct error ignored;
+	ssize_t size;
+
+	if (process->life.until != TIME_NEVER || !process->pid || process->pid > INT_MAX ||
+	    !process_open(&target->live, (pid_t)process->pid, &ignored))
+		return;
+	if (!is_the_recorded_one(&target->live, process)) {
+		process_close(&target->live);
+		return;
+	}
+	if (!process_shares_namespace(&target->live, "mnt"))
+		target->own_root =
+			openat(target->live.dir, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	size = readlinkat(target->live.dir, "cwd", cwd, sizeof(cwd));
+	if (size > 0)
+		target->cwd = strndup(cwd, (size_t)size);
+}
+
+struct target *target_of(struct resolver *resolver, struct perf_process *process)
+{
+	struct target *target = process->user;
+	struct error err;
+
+	if (likely(target))
+		return target;
+	target = malloc(sizeof(*target));
+	if (!target) {
+		resolver_fail(resolver, NULL);
+		return NULL;
+	}
+	*target = (struct target){ .process = process, .own_root = -1 };
+	for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+		target->mapped_from[i] = TIME_NEVER;
+	process->user = target;
+	find_live_process(target);
+	if (!search_sources(resolver, target, &err))
+		resolver_fail(resolver, &err);
+	return target;
+}
+
+struct source_home target_home(const struct resolver *resolver, const struct target *target)
+{
+	return (struct source_home){ target->own_root >= 0 ? target->own_root : resolver->root,
+				     target->cwd };
+}
+
+static struct target *parent_of(struct resolver *resolver, const struct target *target)
+{
+	return target->process->parent ? target_of(resolver, target->process->parent) : NULL;
+}
+
+static bool find_in(const struct resolver *resolver, const struct target *target,
+		    struct source *source, uint64_t address, uint64_t time, struct hit *hit,
+		    struct perf_period *period)
+{
+	struct residence place =
+		timeline_find(source->timeline, address, source_time(source, time));
+
+	if (!source->timeless) {
+		period->from = MAX(period->from, place.from);
+		period->until = MIN(period->until, place.until);
+		/* What was logged before an exec went with the old program. */
+		if (resolver->clock.fit == CLOCK_FIT_EXACT &&
+		    place.from < target->process->life.from)
+			return false;
+	}
+	hit->source = source;
+	hit->place = place;
+	return place.code;
+}
+
+/* Sets `*logging` if a journal was watching, so that what it lacks was not there. */
+static bool find_own(const struct resolver *resolver, const struct target *target, uint64_t address,
+		     uint64_t time, struct hit *hit, struct perf_period *period, bool *logging)
+{
+	vec_for_each(source, &target->sources) {
+		bool is_journal = (*source)->kind == SOURCE_JOURNAL;
+
+		if (find_in(resolver, target, *source, address, time, hit, period))
+			return true;
+		if (is_journal &&
+		    timeline_logging((*source)->timeline, source_time(*source, time)) == LOGGING_ON)
+			*logging = true;
+		if (hit->why_not == FATE_NO_SOURCE || *logging)
+			hit->why_not = is_journal && !*logging ? FATE_NOT_LOGGING : FATE_NOT_LISTED;
+	}
+	return false;
+}
+
+bool target_find(struct resolver *resolver, struct target *target, uint64_t address, uint64_t time,
+		 struct hit *hit, struct perf_period *period)
+{
+	struct perf_period at_fork = *period;
+	bool logging = false;
+
+	hit->why_not = FATE_NO_SOURCE;
+	for (; target && !logging; target = parent_of(resolver, target)) {
+		if (find_own(resolver, target, address, time, hit, period, &logging))
+			return true;
+		time = target->process->life.from;
+		period = &at_fork;
+	}
+	return false;
+}
+
+bool target_has_sources(struct resolver *resolver, struct target *target)
+{
+	while (target && !target->sources.count)
+		target = parent_of(resolver, target);
+	return target;
+}
+
+struct source *target_journal(struct resolver *resolver, struct target *target, const char *runtime,
+			      uint64_t *time)
+{
+	for (; target; target = parent_of(resolver, target)) {
+		vec_for_each(each, &target->sources) {
+			struct source *source = *each;
+			uint64_t then = source_time(source, *time);
+
+			if (source->kind == SOURCE_JOURNAL &&
+			    strcmp(source->owner.runtime, runtime) == 0 &&
+			    timeline_logging(source->timeline, then) == LOGGING_ON) {
+				*time = then;
+				return source;
+			}
+		}
+		*time = target->process->life.from;
+	}
+	return NULL;
+}
