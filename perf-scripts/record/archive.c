@@ -1,0 +1,161 @@
+#include "perf-scripts/record/archive.h"
+
+#include "lib/base/file.h"
+#include "lib/cli/message.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+#define LARGEST_LOG (4 * GIB)
+
+void archive_deinit(struct archive *archive)
+{
+	vec_for_each(file, &archive->held) {
+		close_pointee(&file->fd);
+		free(file->copy);
+	}
+	vec_deinit(&archive->held);
+	vec_deinit(&archive->uses);
+	strset_deinit(&archive->identities);
+}
+
+static void hold(struct archive *archive, const struct process *process,
+		 const struct mapping *mapping)
+{
+	CLEANUP(text_deinit) struct text identity = { 0 };
+	struct file_use use = { .pid = process->pid };
+	struct error ignored;
+
+	/* perf records a deleted file under this name too. */
+	text_printf(&identity, "%jx %" PRIx64 " %s%s", (uintmax_t)mapping->device, mapping->inode,
+		    mapping->path, mapping->deleted ? " (deleted)" : "");
+	if (identity.failed || !vec_reserve(&archive->held, archive->held.count + 1) ||
+	    !strset_intern(&archive->identities, text_span(&identity), &use.file))
+		return;
+	if (use.file == archive->held.count)
+		archive->held.items[archive->held.count++] = (struct held_file){ .fd = -1 };
+	if (archive->held.items[use.file].fd < 0)
+		archive->held.items[use.file].fd = mapping_open(process, mapping, &ignored);
+	if (archive->held.items[use.file].fd >= 0)
+		(void)vec_push(&archive->uses, use);
+}
+
+void archive_hold(struct archive *archive, const struct process *process,
+		  const struct mappings *mappings)
+{
+	vec_for_each(mapping, mappings)
+		if (mapping->executable && mapping->inode && !mapping->shared &&
+		    mapping->path[0] == '/' && !strstr(mapping->path, "/../"))
+			hold(archive, process, mapping);
+}
+
+static void warn_once(struct archive *archive, const char *path)
+{
+	if (!archive->warned)
+		cli_warn("cannot keep %s: %s; some frames may lose their names", path,
+			 strerror(errno));
+	archive->warned = true;
+}
+
+static bool make_parents(char *path)
+{
+	char *slash = strrchr(path, '/');
+	bool made;
+
+	*slash = '\0';
+	made = file_make_folders(path, 0700);
+	*slash = '/';
+	return made;
+}
+
+/* A target's user chose the source, so its size is checked against `room`. */
+static bool save(struct archive *archive, int from, const struct text *path, uint64_t room)
+{
+	AUTO_CLOSE int to = -1;
+	struct stat file;
+
+	if (path->failed || fstat(from, &file) != 0 || !S_ISREG(file.st_mode))
+		return false;
+	errno = ENOSPC;
+	if ((uint64_t)file.st_size <= room && make_parents(path->data))
+		to = open(path->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (to >= 0 && lseek(from, 0, SEEK_SET) == 0 && file_copy(from, to))
+		return true;
+	if (errno != EEXIST)
+		warn_once(archive, path->data);
+	if (to >= 0)
+		unlink(path->data);
+	return false;
+}
+
+static void save_binary(struct archive *archive, const struct file_use *use, uint64_t *room)
+{
+	const char *mapped = strchr(strset_get(&archive->identities, use->file).data, '/');
+	struct held_file *file = &archive->held.items[use->file];
+	CLEANUP(text_deinit) struct text path = { 0 };
+	struct stat theirs, ours;
+
+	if (fstat(file->fd, &theirs) != 0 ||
+	    (stat(mapped, &ours) == 0 && file_is_same(&theirs, &ours)))
+		return;
+	text_printf(&path, "%s/" KEPT_BINARIES "/%d%s", archive->files->folder, use->pid, mapped);
+	if (file->copy && !path.failed && make_parents(path.data) &&
+	    (link(file->copy, path.data) == 0 || errno == EEXIST))
+		return;
+	if (!save(archive, file->fd, &path, *room))
+		return;
+	*room -= MIN(*room, (uint64_t)theirs.st_size);
+	if (!file->copy)
+		file->copy = strdup(path.data);
+}
+
+void archive_save_binaries(struct archive *archive, uint64_t room)
+{
+	vec_for_each(use, &archive->uses)
+		save_binary(archive, use, &room);
+}
+
+void archive_save_map(struct archive *archive, const struct place *map, pid_t pid, uid_t user)
+{
+	CLEANUP(text_deinit) struct text path = { 0 };
+	struct error ignored;
+	AUTO_CLOSE int fd = place_open(map, O_RDONLY, user, &ignored);
+
+	text_printf(&path, "%s/" KEPT_MAPS "/%d.map", archive->files->folder, pid);
+	if (fd >= 0)
+		save(archive, fd, &path, LARGEST_LOG);
+}
+
+void archive_save_journal(struct archive *archive, const struct process *process)
+{
+	CLEANUP(place_deinit) struct place journal = { .folder = -1 };
+	CLEANUP(text_deinit) struct text path = { 0 };
+	AUTO_CLOSE int fd = -1;
+	struct error ignored;
+
+	if (place_in_our_tmp(&journal, process->pid, "journal", &ignored))
+		fd = place_open(&journal, O_RDONLY, process->uid, &ignored);
+	text_printf(&path, "%s/" KEPT_JOURNALS "/%d-%" PRIu64 ".node.journal",
+		    archive->files->folder, process->pid, process->start_ticks);
+	if (fd >= 0)
+		save(archive, fd, &path, LARGEST_LOG);
+}
+
+void archive_save_preloaded(struct archive *archive, const char *preload_folder)
+{
+	CLEANUP(text_deinit) struct text path = { 0 };
+	AUTO_CLOSEDIR DIR *journals = NULL;
+
+	text_printf(&path, "%s/journals", preload_folder);
+	journals = opendir(text_string(&path));
+	for (const struct dirent *entry; journals && (entry = readdir(journals));) {
+		AUTO_CLOSE int fd = openat(dirfd(journals), entry->d_name,
+					   O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+		text_truncate(&path, 0);
+		text_printf(&path, "%s/" KEPT_JOURNALS "/launched-%s", archive->files->folder,
+			    entry->d_name);
+		if (fd >= 0 && span_ends(span_of(entry->d_name), ".journal"))
+			save(archive, fd, &path, LARGEST_LOG);
+	}
+}

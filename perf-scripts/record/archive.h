@@ -1,0 +1,47 @@
+/* Saves in FILE.perfmap what resolving needs and might not find later. */
+#ifndef PERFMAP_RECORD_ARCHIVE_H
+#define PERFMAP_RECORD_ARCHIVE_H
+
+#include "lib/base/strset.h"
+#include "lib/map/place.h"
+#include "lib/proc/maps.h"
+#include "perf-scripts/record/files.h"
+
+/* A mapped file, held open so that it outlives its container, or an upgrade. */
+struct held_file {
+	int fd;
+	char *copy; /* the first, to which later ones are links */
+};
+
+struct file_use {
+	pid_t pid;
+	uint32_t file;
+};
+
+struct archive {
+	const struct files *files;
+	struct strset identities; /* "DEVICE INODE PATH", numbered as `held` is */
+	VEC(struct held_file) held;
+	VEC(struct file_use) uses;
+	bool warned;
+};
+
+void archive_deinit(struct archive *archive);
+
+/* Holds the files that the process has mapped for execution. */
+void archive_hold(struct archive *archive, const struct process *process,
+		  const struct mappings *mappings);
+
+/* Copies the held files that are not, or are no longer, at their paths on our side. */
+void archive_save_binaries(struct archive *archive, uint64_t room);
+
+/* Copies the plain map of a runtime that has no journal, if there is one. */
+void archive_save_map(struct archive *archive, const struct place *map, pid_t pid, uid_t user);
+
+/* Copies the journal that perfmap-inject keeps in /tmp. */
+void archive_save_journal(struct archive *archive, const struct process *process);
+
+/* Copies the journals that launched Nodes wrote. */
+void archive_save_preloaded(struct archive *archive, const char *preload_folder);
+
+#endif

@@ -1,0 +1,1 @@
+$(eval $(call program,record,$(wildcard perf-scripts/record/*.c)))

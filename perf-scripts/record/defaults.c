@@ -1,0 +1,251 @@
+#include "perf-scripts/record/defaults.h"
+
+#include "lib/base/file.h"
+#include "lib/cli/message.h"
+#include "lib/runtime/recognise.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <sys/resource.h>
+
+/* Just off round numbers, so that sampling does not beat with a program's timers. */
+#define ATTACH_HZ 99
+#define LAUNCH_HZ 999
+
+/* libuv's poll loop alone keeps 15 KiB of events on the stack, under every JS frame of a server. */
+#define NODE_STACK_DUMP (32 * KIB)
+#define OTHER_STACK_DUMP (16 * KIB)
+#define PERF_STACK_DUMP (8 * KIB)
+
+#define PERF_RING_SIZE (512 * KIB)
+#define LARGEST_RING (32 * MIB)
+#define ALL_RINGS (256 * MIB)
+
+/* Where LuaJIT's interpreter keeps its state. perf samples them all along with a stack dump. */
+#define LUA_REGISTERS "bx,dx,bp,sp,ip,r14"
+
+static unsigned int default_rate(const struct settings *settings)
+{
+	return settings_launch(settings) ? LAUNCH_HZ : ATTACH_HZ;
+}
+
+/* "sched:sched_switch", as against "cycles:ppu", where modifiers follow the colon. */
+static bool is_tracepoint(struct span event)
+{
+	span_cut(&event, ':');
+	for (size_t i = 0; i < event.size; i++)
+		if (!strchr("ukhIGHpPSDWeb}", event.data[i]))
+			return true;
+	return false;
+}
+
+/* Events of which every one is recorded. A rate would make perf keep only some. */
+static bool records_every_event(const struct settings *settings)
+{
+	vec_for_each(list, &settings->perf.events)
+		for (struct span rest = span_of(*list); rest.size;)
+			if (is_tracepoint(span_cut(&rest, ',')))
+				return true;
+	return settings->off_cpu;
+}
+
+static uint32_t choose_stack_dump(const char *call_graph, unsigned int runtimes)
+{
+	struct span mode = span_of(call_graph ? call_graph : "");
+	uint64_t size;
+
+	if (!call_graph)
+		return runtimes & RUNTIME_NODE ? NODE_STACK_DUMP : OTHER_STACK_DUMP;
+	if (!span_is(span_cut(&mode, ','), "dwarf"))
+		return 0;
+	return span_to_u64(mode, &size) && size <= UINT16_MAX ? (uint32_t)size : PERF_STACK_DUMP;
+}
+
+/* Capabilities in a user namespace do not count for locking memory. */
+static uint64_t lockable_memory(void)
+{
+	CLEANUP(text_deinit) struct text status = { 0 }, users = { 0 };
+	struct rlimit limit;
+	uint64_t rights;
+
+	if (file_read_at(AT_FDCWD, "/proc/self/status", &status) &&
+	    span_to_hex(process_status_field(text_span(&status), "CapEff"), &rights) &&
+	    (rights >> CAP_IPC_LOCK & 1) &&
+	    (!file_read_at(AT_FDCWD, "/proc/self/uid_map", &users) ||
+	     strstr(text_string(&users), " 4294967295")))
+		return UINT64_MAX;
+	return getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_cur : 0;
+}
+
+/* perf's own ring holds 16 of our samples. Aim at half a second's, since perf may wait for a CPU.
+ */
+static uint64_t choose_ring(const struct settings *settings, uint32_t stack_dump,
+			    uint64_t free_space)
+{
+	uint64_t cpus = (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), ring = PERF_RING_SIZE;
+	uint64_t lockable = lockable_memory(), rate = default_rate(settings);
+	uint64_t most = MIN(MIN(lockable, ALL_RINGS), free_space / 8) / cpus;
+
+	if (settings->perf.frequency && !span_to_u64(span_of(settings->perf.frequency), &rate))
+		rate = UINT16_MAX;
+	if (settings->perf.period || records_every_event(settings))
+		rate = UINT16_MAX;
+	while (ring * 2 <= MIN(most, LARGEST_RING) && ring < MIN(rate, UINT16_MAX) * stack_dump / 2)
+		ring *= 2;
+	return ring;
+}
+
+struct sampling sampling_choose(const struct settings *settings, unsigned int runtimes,
+				uint64_t free_space)
+{
+	struct sampling sampling = {
+		.stack_dump = choose_stack_dump(settings->perf.call_graph, runtimes),
+		.tracepoints =
+			access("/sys/kernel/tracing/events/sched/sched_switch/id", R_OK) == 0 ||
+			access("/sys/kernel/debug/tracing/events/sched/sched_switch/id", R_OK) == 0,
+	};
+
+	sampling.ring_size = choose_ring(settings, sampling.stack_dump, free_space);
+	return sampling;
+}
+
+/* Beside a tracepoint, -F would thin that too, so each clock is given its rate by itself. */
+static void add_events_with_rates(struct words *out, const char *list, unsigned int rate)
+{
+	CLEANUP(text_deinit) struct text events = { 0 };
+
+	for (struct span rest = span_of(list); rest.size;) {
+		struct span event = span_cut(&rest, ','), modifiers = event;
+		struct span name = span_cut(&modifiers, ':');
+
+		if (span_is(name, "cpu-clock") || span_is(name, "task-clock") ||
+		    span_is(name, "cycles"))
+			text_printf(&events, "%.*s/freq=%u,name=%.*s/%.*s", SPAN_ARGS(name), rate,
+				    SPAN_ARGS(name), SPAN_ARGS(modifiers));
+		else
+			text_add(&events, event);
+		text_add(&events, span_of(rest.size ? "," : ""));
+	}
+	words_add(out, text_string(&events));
+	out->failed |= events.failed;
+}
+
+static void add_events(struct words *out, const struct settings *settings,
+		       const struct sampling *sampling)
+{
+	const struct perf_choices *chosen = &settings->perf;
+	bool has_rate = chosen->frequency || chosen->period, every = records_every_event(settings);
+
+	if (!has_rate && !every)
+		words_addf(out, "-F%u", default_rate(settings));
+	/* A timer needs no hardware counter, and its registers are those of the sampled
+	 * instruction. */
+	if (!chosen->events.count && !settings->off_cpu)
+		words_add(out, "--event=cpu-clock");
+	for (size_t i = 0; i < chosen->words.count; i++) {
+		if (i && every && !has_rate && strcmp(chosen->words.items[i - 1], "-e") == 0)
+			add_events_with_rates(out, chosen->words.items[i], default_rate(settings));
+		else
+			words_add(out, chosen->words.items[i]);
+	}
+	if (!settings->off_cpu)
+		return;
+	words_add(out, "--switch-events");
+	if (sampling->tracepoints && !has_rate)
+		words_add(out, "--event=sched:sched_switch");
+	else
+		words_add(out, "--event=context-switches/period=1,name=context-switches/");
+}
+
+void sampling_add_options(struct words *out, const struct settings *settings,
+			  const struct sampling *sampling)
+{
+	const struct perf_choices *chosen = &settings->perf;
+
+	words_add(out, settings->perf_program);
+	words_add(out, "record");
+	if (!chosen->clock) {
+		words_add(out, "-k");
+		words_add(out, "mono");
+	}
+	if (!chosen->call_graph) {
+		words_add(out, "--call-graph");
+		words_addf(out, "dwarf,%" PRIu32, sampling->stack_dump);
+	}
+	if (!sampling->stack_dump && !chosen->registers)
+		words_add(out, "--user-regs=" LUA_REGISTERS);
+	if (!chosen->ring && sampling->ring_size > PERF_RING_SIZE) {
+		words_add(out, "-m");
+		words_addf(out, "%" PRIu64 "M", sampling->ring_size / MIB);
+	}
+	/* Its thread for BPF events delays perf's exit by up to a second. */
+	words_add(out, "--no-bpf-event");
+	add_events(out, settings, sampling);
+}
+
+static bool is_monotonic(const char *clock)
+{
+	struct span name = span_of(clock);
+
+	if (strncasecmp(clock, "CLOCK_", strlen("CLOCK_")) == 0)
+		span_advance(&name, strlen("CLOCK_"));
+	return !strcasecmp(name.data, "mono") || !strcasecmp(name.data, "monotonic") ||
+	       span_is(name, "1");
+}
+
+static void warn_of_flags(const struct settings *settings)
+{
+	static const struct {
+		const char *flag, *cost;
+	} costly[] = {
+		{ "-i", "later threads and processes will not be sampled" },
+		{ "--no-inherit", "later threads and processes will not be sampled" },
+		{ "--per-thread", "later threads and processes will not be sampled" },
+		{ "--all-kernel", "only samples taken in the kernel will have JS or Lua frames" },
+		{ "--kernel-callchains", "JS and Lua frames are in the user part of a stack" },
+		{ "--no-timestamp", "samples without a time cannot be matched with moving code" },
+		{ "--overwrite",
+		  "records of what was mapped may be overwritten, and frames lose their names" },
+		{ "--synth",
+		  "without the mappings that exist already, native frames have no names" },
+	};
+
+	vec_for_each(word, &settings->perf.words) {
+		struct span rest = span_of(*word), flag = span_cut(&rest, '=');
+
+		for (size_t i = 0; i < ARRAY_SIZE(costly); i++)
+			if (span_is(flag, costly[i].flag))
+				cli_warn("%s: %s", costly[i].flag, costly[i].cost);
+	}
+}
+
+void sampling_warn(const struct settings *settings, unsigned int runtimes)
+{
+	const struct perf_choices *chosen = &settings->perf;
+	uint32_t dump = choose_stack_dump(chosen->call_graph, runtimes);
+
+	if (chosen->whole_machine)
+		cli_warn(
+			"perf will sample other processes too, but only those of -p or of the command get names");
+	if (!runtimes)
+		return;
+	if (chosen->clock && !is_monotonic(chosen->clock))
+		cli_warn("-k %s: code that moves may get a wrong name, since journals use -k mono",
+			 chosen->clock);
+	if (!dump)
+		cli_warn(
+			"--call-graph %s: interpreted JS will have no names, and stacks will end at LuaJIT's VM\n"
+			"  a bare -g gives whole stacks",
+			chosen->call_graph);
+	else if (dump < choose_stack_dump(NULL, runtimes))
+		cli_warn(
+			"--call-graph %s: deep stacks will lose their outer frames\n"
+			"  a bare -g takes %" PRIu32 " bytes",
+			chosen->call_graph, choose_stack_dump(NULL, runtimes));
+	if (!dump && chosen->registers && *chosen->registers && (runtimes & RUNTIME_LUAJIT) &&
+	    !(strstr(chosen->registers, "bx") && strstr(chosen->registers, "r14")))
+		cli_warn("--user-regs=%s: interpreted Lua is named from " LUA_REGISTERS,
+			 chosen->registers);
+	warn_of_flags(settings);
+}

@@ -1,0 +1,24 @@
+/* perf record's options: what the user chose, completed with what gives whole, named stacks. */
+#ifndef PERFMAP_RECORD_DEFAULTS_H
+#define PERFMAP_RECORD_DEFAULTS_H
+
+#include "perf-scripts/record/settings.h"
+
+struct sampling {
+	uint32_t stack_dump; /* bytes a sample; 0 if the user chose frame pointers */
+	uint64_t ring_size;  /* bytes a CPU */
+	bool tracepoints;    /* --off-cpu can use sched:sched_switch */
+};
+
+/* `runtimes` is what the targets may hold; `free_space` is that of the output's file system. */
+struct sampling sampling_choose(const struct settings *settings, unsigned int runtimes,
+				uint64_t free_space);
+
+/* Adds "perf record" and all of its options but the output, the targets and the control. */
+void sampling_add_options(struct words *out, const struct settings *settings,
+			  const struct sampling *sampling);
+
+/* Warns of each of the user's options that will cost names. */
+void sampling_warn(const struct settings *settings, unsigned int runtimes);
+
+#endif

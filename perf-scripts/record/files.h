@@ -1,0 +1,43 @@
+/* The files of one recording, and what becomes of an earlier one of the same name. */
+#ifndef PERFMAP_RECORD_FILES_H
+#define PERFMAP_RECORD_FILES_H
+
+#include "lib/base/error.h"
+
+#include <limits.h>
+
+/* The parts of FILE.perfmap from which the recording can be resolved again. */
+#define KEPT_JOURNALS "journals"
+#define KEPT_MAPS "maps"
+#define KEPT_BINARIES "binaries"
+#define KEPT_LUA_STACKS "lua-stacks"
+
+struct files {
+	char resolved[PATH_MAX]; /* FILE */
+	char raw[PATH_MAX];	 /* FILE.raw */
+	char folder[PATH_MAX];	 /* FILE.perfmap */
+	bool had_earlier;
+};
+
+/* Names the files of the recording NAME followed by `suffix`. */
+bool files_name(struct files *files, const char *name, const char *suffix, struct error *err);
+
+/* The path of a part of the folder, to be freed. */
+char *files_part(const struct files *files, const char *part);
+
+/* Makes an earlier recording FILE.old, as perf does, and makes the folder. */
+bool files_prepare(struct files *files, struct error *err);
+
+/* Undoes that, when nothing was recorded. */
+void files_abandon(const struct files *files);
+
+/* Gives what root wrote to the user who asked for it. */
+bool files_give(const struct files *files, uid_t user, gid_t group);
+
+/* Finds the pieces of --switch-output, FILE.raw.TIME, and makes each a recording FILE.TIME. */
+bool files_take_piece(const struct files *files, struct files *piece);
+
+/* Follows no link. */
+void remove_tree(const char *path);
+
+#endif

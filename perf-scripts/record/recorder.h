@@ -1,0 +1,30 @@
+/*
+ * The half of perfmap-record that deals with perf and the targets. It is a process of its own, out
+ * of the terminal's reach, which is all that --sudo raises. It stops when its stdin ends, so it
+ * cleans up even if the other half is killed, and it writes one byte to stdout once perf is
+ * sampling.
+ */
+#ifndef PERFMAP_RECORD_RECORDER_H
+#define PERFMAP_RECORD_RECORDER_H
+
+#include "perf-scripts/record/lua.h"
+#include "perf-scripts/record/settings.h"
+
+/* What the first half knows. */
+struct briefing {
+	pid_t front;
+	uid_t user;
+	gid_t group;
+	pid_t keeper, command; /* 0 if there is no command */
+	bool shows_progress;
+	const char *preload_folder; /* "" if there is none */
+};
+
+/*
+ * Returns STATUS_FAILED only if nothing was recorded. `follower` may have been forked already.
+ * With --dry-run it prints the commands instead.
+ */
+int recorder_run(const struct settings *settings, const struct files *files,
+		 const struct briefing *briefing, struct follower *follower);
+
+#endif
