@@ -4,6 +4,7 @@
 #include "lib/cli/message.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/file.h>
 
@@ -148,11 +149,17 @@ static void add_old_line(const struct installed_map *map, const struct residence
 		map_add_line(out, entry->code->start, entry->code->size, entry->code->name);
 }
 
-/* Returns the room that is left once every old entry has the shorter of its two spellings. */
-static int64_t spare_room(const struct installed_map *map, struct merger *merger)
+/* For each of the two ways in which the merged map is longer than the old. */
+struct growth {
+	int64_t entries;   /* new ones */
+	int64_t spellings; /* of old ones, such as "<anonymous>" for nothing */
+};
+
+/* Shares out what is left once every old entry has the shorter of its spellings, entries first. */
+static struct growth find_room(const struct installed_map *map, struct merger *merger)
 {
 	CLEANUP(text_deinit) struct text old = { 0 }, merged = { 0 };
-	int64_t room = (int64_t)map->whole;
+	int64_t room = (int64_t)map->whole, wanted = 0;
 	struct residence entry;
 
 	for (size_t at = 0; timeline_next_survivor(merger->timeline, &at, &entry);) {
@@ -160,43 +167,61 @@ static int64_t spare_room(const struct installed_map *map, struct merger *merger
 		add_old_line(map, &entry, &old);
 		merger_add_line(merger, entry.code, &merged);
 		room -= (int64_t)MIN(old.size, merged.size);
+		wanted += old.size ? 0 : (int64_t)merged.size;
 	}
-	return room;
+	room = MAX(room, 0);
+	return (struct growth){ MIN(room, wanted), room - MIN(room, wanted) };
 }
 
-/* No old entry is lost: at worst it keeps its old spelling. Returns how many lines did not fit. */
-static size_t squeeze(const struct installed_map *map, struct merger *merger, struct text *lines)
+/* No old entry is lost: at worst it keeps its spelling. Returns how many lines did not fit. */
+static struct growth squeeze(const struct installed_map *map, struct merger *merger,
+			     struct text *lines)
 {
 	CLEANUP(text_deinit) struct text old = { 0 };
-	int64_t room = spare_room(map, merger);
+	struct growth room = find_room(map, merger), misfits = { 0 };
 	struct residence entry;
-	size_t misfits = 0;
 
 	text_truncate(lines, 0);
 	for (size_t at = 0; timeline_next_survivor(merger->timeline, &at, &entry);) {
+		bool is_old = entry.id < map->entries;
+		int64_t *left = is_old ? &room.spellings : &room.entries, more;
 		size_t before = lines->size;
-		int64_t growth;
 
 		text_truncate(&old, 0);
 		add_old_line(map, &entry, &old);
 		merger_add_line(merger, entry.code, lines);
-		growth = MAX((int64_t)(lines->size - before) - (int64_t)old.size, 0);
-		if (growth <= room) {
-			room -= growth;
+		more = MAX((int64_t)(lines->size - before) - (int64_t)old.size, 0);
+		if (more <= *left) {
+			*left -= more;
 			continue;
 		}
 		text_truncate(lines, before);
 		text_add(lines, text_span(&old));
-		misfits++;
+		misfits.spellings += is_old;
+		misfits.entries += !is_old;
 	}
 	lines->failed |= old.failed;
 	return misfits;
 }
 
+static void report_misfits(const struct installed_map *map, struct growth misfits)
+{
+	if (misfits.entries)
+		cli_say("%s: %" PRId64
+			" entries do not fit beside what process %d is writing there\n"
+			"  give the maps to the recording instead: perfmap-resolve --map %d=MAP",
+			map->place.shown, misfits.entries, map->process.pid, map->process.pid);
+	else if (misfits.spellings)
+		cli_warn("%s: %" PRId64
+			 " entries keep their old spelling, for lack of room beside the writer\n"
+			 "  perfmap-resolve folds them all",
+			 map->place.shown, misfits.spellings);
+}
+
 static bool rewrite(const struct installed_map *map, struct merger *merger, struct text *lines,
 		    struct error *err)
 {
-	size_t misfits = 0;
+	struct growth misfits = { 0 };
 
 	if (lines->size > map->whole &&
 	    !(map->writer == WRITER_APPENDS && append_overflow(map, lines)))
@@ -209,12 +234,8 @@ static bool rewrite(const struct installed_map *map, struct merger *merger, stru
 	if (lines->size == map->whole && (lseek(map->fd, 0, SEEK_SET) != 0 ||
 					  !file_write_all(map->fd, lines->data, lines->size)))
 		return error_errno(err, "cannot write %s", map->place.shown);
-	if (misfits) {
-		cli_say("%s: %zu entries do not fit beside what process %d is writing there\n"
-			"  give the maps to the recording instead: perfmap-resolve --map %d=MAP",
-			map->place.shown, misfits, map->process.pid, map->process.pid);
-		merger->partial = true;
-	}
+	report_misfits(map, misfits);
+	merger->partial |= misfits.entries > 0;
 	return true;
 }
 
