@@ -1,0 +1,38 @@
+/* What all parts of the agent share during one spell of logging. */
+#ifndef PERFMAP_INJECT_AGENT_SESSION_H
+#define PERFMAP_INJECT_AGENT_SESSION_H
+
+#include "inject/agent/control.h"
+#include "inject/agent/queue.h"
+
+struct session {
+	atomic_bool logging;
+	atomic_uint fault; /* the first; any thread may raise it */
+	atomic_uint bell;  /* the agent's thread sleeps on it */
+	uint64_t started;
+	struct orders orders; /* these two belong to the agent's thread */
+	struct report report;
+	struct queue queue;
+};
+
+extern struct session session;
+
+static inline void session_ring(void)
+{
+	session.bell++;
+	futex_wake(&session.bell);
+}
+
+static inline void session_fail(enum agent_fault fault)
+{
+	advance(&session.fault, FAULT_NONE, fault);
+}
+
+/* For a record that must not be lost: without it the logs would lie. */
+static inline void session_post(const struct record *record, const void *payload)
+{
+	if (!queue_push(&session.queue, record, payload))
+		session_fail(FAULT_OVERRUN);
+}
+
+#endif

@@ -1,0 +1,338 @@
+#include "inject/agent/threads.h"
+
+#include "inject/agent/descriptor.h"
+#include "inject/agent/logs.h"
+#include "inject/agent/probe.h"
+#include "inject/agent/self.h"
+#include "inject/agent/session.h"
+#include "inject/agent/snapshot.h"
+
+#define MAX_THREADS 4096
+#define SCAN_INTERVAL (20 * NS_PER_MS)
+#define SCAN_INTERVAL_PER_THREAD (NS_PER_MS / 2)
+/* A thread that has shown no isolate for this long is not going to be a Worker. */
+#define DISCOVERY_TIME (20 * NS_PER_SECOND)
+/* A thread that loads us by itself needs no probe; this is its time to do so. */
+#define PRELOAD_GRACE (200 * NS_PER_MS)
+#define MIN_RETRY (2 * NS_PER_MS)
+#define MAX_RETRY (100 * NS_PER_MS)
+#define LOOK_INTERVAL (8 * NS_PER_MS)
+#define LOOKS 12
+#define IDLE_LOOK_WEIGHT 3
+/* A failed child has cost the target a pause, so it counts for more than one that was put off. */
+#define FAILED_CHILD_WEIGHT 8
+#define MAX_SETBACKS 40
+
+static struct {
+	struct descriptor folder;
+	atomic_size_t count; /* of slots that were ever used */
+	bool attaching;
+	bool scanned;
+	bool needs_trial;
+	pid_t agent;
+	uint64_t scan_due;
+	struct thread slots[MAX_THREADS];
+} table;
+
+#define for_each_thread(thread)                                                                 \
+	for (struct thread *thread = table.slots; thread < table.slots + table.count; thread++) \
+		if (thread->task)
+
+void threads_init(bool attaching)
+{
+	table.attaching = attaching;
+	table.scanned = false;
+	table.needs_trial = v8_is_untested();
+	table.agent = sys_gettid();
+	table.scan_due = 0;
+	if (descriptor_adopt(&table.folder, sys_open("/proc/self/task", O_RDONLY | O_DIRECTORY)))
+		return;
+	session.report.error_number = (uint32_t)errno;
+	session_fail(FAULT_OPEN);
+}
+
+static void forget(struct thread *thread)
+{
+	thread->task = 0;
+	thread->tid = 0;
+	thread->step = STEP_DONE;
+}
+
+void threads_deinit(void)
+{
+	for_each_thread(thread) forget(thread);
+	table.count = 0;
+	descriptor_close(&table.folder);
+}
+
+static void go_to(struct thread *thread, enum step step, uint64_t delay)
+{
+	thread->since = monotonic_ns();
+	thread->due = thread->since + delay;
+	thread->step = step;
+}
+
+static void add(struct thread *thread, pid_t task)
+{
+	struct task_status status;
+	bool attaching = table.attaching || table.needs_trial;
+
+	if (!self_task_status(task, &status))
+		return;
+	thread->tid = status.tid;
+	thread->interrupt_requested = false;
+	thread->setbacks = 0;
+	thread->original = table.attaching && !table.scanned;
+	thread->answered = false;
+	thread->javascript = false;
+	thread->present = true;
+	thread->looks = 0;
+	go_to(thread, status.tid == table.agent ? STEP_DONE : STEP_DISCOVER,
+	      attaching ? 0 : PRELOAD_GRACE);
+	thread->task = task;
+	if (thread == table.slots + table.count)
+		table.count++;
+}
+
+/* The folder keeps its order, so the search starts after the last find. */
+static void note_task(pid_t task, size_t *hint)
+{
+	struct thread *vacant = table.count < MAX_THREADS ? &table.slots[table.count] : NULL;
+
+	for (size_t i = 0; i < table.count; i++) {
+		size_t index = (*hint + i) % table.count;
+		struct thread *thread = &table.slots[index];
+
+		if (thread->task == task) {
+			thread->present = true;
+			*hint = index + 1;
+			return;
+		}
+		if (!thread->task)
+			vacant = thread;
+	}
+	if (vacant)
+		add(vacant, task);
+}
+
+static void read_folder(void)
+{
+	alignas(struct dirent) char entries[4 * KIB];
+	size_t hint = 0;
+	uint64_t task;
+	long size;
+
+	syscall(SYS_lseek, table.folder.fd, 0, SEEK_SET);
+	while ((size = syscall(SYS_getdents64, table.folder.fd, entries, sizeof(entries))) > 0) {
+		const struct dirent *entry;
+
+		for (long at = 0; at < size; at += entry->d_reclen) {
+			entry = (const struct dirent *)&entries[at];
+			if (span_to_u64(span_of(entry->d_name), &task))
+				note_task((pid_t)task, &hint);
+		}
+	}
+}
+
+/* The folder can skip a live thread when another exits under the reader. */
+static bool has_exited(const struct thread *thread)
+{
+	return !thread->present && syscall(SYS_tgkill, sys_getpid(), thread->tid, 0) != 0;
+}
+
+static void scan(uint64_t now)
+{
+	if (!descriptor_check(&table.folder)) {
+		session_fail(FAULT_CLOSED);
+		return;
+	}
+	for_each_thread(thread) thread->present = false;
+	read_folder();
+	/* The queue may still point at a thread that is being visited. */
+	for_each_thread(thread) if (thread->step != STEP_VISITING && has_exited(thread))
+		forget(thread);
+	table.scanned = true;
+	table.scan_due = now + MAX(SCAN_INTERVAL, table.count * SCAN_INTERVAL_PER_THREAD);
+}
+
+static bool is_main(const struct thread *thread)
+{
+	return thread->tid == sys_getpid();
+}
+
+static void plan_listing(struct thread *thread, uint64_t delay)
+{
+	bool may_fork = (session.orders.flags & ORDER_MAY_FORK) && thread->setbacks < MAX_SETBACKS;
+
+	if (table.needs_trial && !may_fork)
+		session_fail(thread->setbacks ? FAULT_LAYOUT : FAULT_UNTRIED);
+	else if (table.needs_trial)
+		go_to(thread, STEP_TRIAL, delay);
+	else /* A new Worker's heap is so small that a fork would cost more. */
+		go_to(thread, may_fork && thread->original ? STEP_SNAPSHOT : STEP_LIST_IN_PLACE,
+		      delay);
+}
+
+static void discover(struct thread *thread, uint64_t now)
+{
+	uint64_t age = now - thread->since;
+	enum probe_result result = probe(thread);
+
+	thread->answered |= result != PROBE_SILENT;
+	thread->javascript = result == PROBE_JAVASCRIPT || is_main(thread);
+	if (result == PROBE_JAVASCRIPT)
+		plan_listing(thread, 0);
+	else if (result != PROBE_FOREIGN || is_main(thread))
+		thread->due = now + MIN(MAX(age / 4, MIN_RETRY), MAX_RETRY);
+	else if (age < DISCOVERY_TIME)
+		thread->due = now + MAX(age, MIN_RETRY);
+	else
+		thread->step = STEP_DONE;
+}
+
+static void seek_visit(struct thread *thread, enum step step, uint64_t now)
+{
+	bool forks = step == STEP_TRIAL || step == STEP_SNAPSHOT;
+
+	if (!forks || snapshot_prepare())
+		probe(thread);
+	thread->due = now + MIN(MAX((now - thread->since) / 4, MIN_RETRY), MAX_RETRY);
+}
+
+uint64_t threads_work(void)
+{
+	uint64_t next;
+	bool forking = false;
+
+	if (monotonic_ns() >= table.scan_due)
+		scan(monotonic_ns());
+	next = table.scan_due;
+	for_each_thread(thread)
+	{
+		enum step step = thread->step;
+		uint64_t now = monotonic_ns();
+
+		forking |= step == STEP_TRIAL || step == STEP_SNAPSHOT || step == STEP_VISITING;
+		if (step >= STEP_VISITING || session.fault)
+			continue;
+		if (now >= thread->due && step == STEP_DISCOVER)
+			discover(thread, now);
+		else if (now >= thread->due)
+			seek_visit(thread, step, now);
+		next = MIN(next, thread->due);
+	}
+	if (!forking)
+		snapshot_deinit();
+	return next;
+}
+
+static void set_back(struct thread *thread, uint32_t weight)
+{
+	thread->setbacks += weight;
+	plan_listing(thread, (uint64_t)weight * 2 * MIN_RETRY);
+}
+
+static void finish(struct thread *thread, uint32_t *counter)
+{
+	*counter += thread->original;
+	thread->step = STEP_DONE;
+}
+
+/*
+ * V8 does not list code that a loop was switched to while it ran, so a thread that has been in one
+ * loop since before the attach would have no name. Only compiling it again makes V8 report it.
+ */
+static void judge_look(struct thread *thread, const uint64_t *frames, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if ((i && frames[i] == frames[i - 1]) || logs_cover(frames[i]))
+			continue;
+		if (session.orders.flags & ORDER_MAY_DEOPT)
+			go_to(thread, STEP_DEOPTIMISE, 0);
+		else
+			finish(thread, &session.report.left_unnamed);
+		return;
+	}
+	thread->looks += count ? 1 : IDLE_LOOK_WEIGHT;
+	go_to(thread, thread->looks < LOOKS ? STEP_LOOK : STEP_DONE, LOOK_INTERVAL);
+}
+
+void threads_visited(const struct record *record, enum outcome outcome)
+{
+	struct thread *thread = record->thread;
+
+	switch (outcome) {
+	case OUTCOME_PUT_OFF:
+		set_back(thread, 0);
+		break;
+	case OUTCOME_NOT_QUIET:
+		set_back(thread, 1);
+		break;
+	case OUTCOME_CHILD_FAILED:
+		set_back(thread, FAILED_CHILD_WEIGHT);
+		break;
+	case OUTCOME_TRIED:
+		table.needs_trial = false;
+		thread->setbacks = 0;
+		plan_listing(thread, 0);
+		break;
+	case OUTCOME_LISTED_IN_PLACE:
+		session.report.listed_in_place += thread->original;
+		/* fall through */
+	case OUTCOME_LISTED:
+		go_to(thread, STEP_LOOK, 0);
+		break;
+	case OUTCOME_LOOKED:
+		judge_look(thread, record_payload(record), record->payload_size / sizeof(uint64_t));
+		break;
+	case OUTCOME_DEOPTIMISED:
+		finish(thread, &session.report.deoptimised);
+		break;
+	case OUTCOME_LEFT_UNNAMED:
+		finish(thread, &session.report.left_unnamed);
+		break;
+	}
+}
+
+void threads_served(pid_t tid)
+{
+	scan(monotonic_ns());
+	for_each_thread(thread) if (thread->tid == tid &&
+				    advance(&thread->step, STEP_DISCOVER, STEP_DONE))
+		thread->javascript = true;
+}
+
+/* One that is listed, but then stays out of JavaScript, is not worth waiting for just to look. */
+static bool is_awaited(const struct thread *thread, uint64_t now)
+{
+	enum step step = thread->step;
+
+	if (!thread->original || step == STEP_DONE)
+		return false;
+	if (step == STEP_LOOK)
+		return now - thread->since < 2 * MAX_RETRY;
+	return thread->javascript || !thread->answered;
+}
+
+void threads_report(void)
+{
+	struct report *report = &session.report;
+	uint64_t now = monotonic_ns();
+
+	report->unserved = 0;
+	for_each_thread(thread)
+	{
+		if (!is_awaited(thread, now))
+			continue;
+		if (report->unserved < MAX_NAMED_THREADS)
+			report->unserved_ids[report->unserved] = thread->tid;
+		report->unserved++;
+	}
+}
+
+bool threads_helpers_are_busy(void)
+{
+	for_each_thread(thread) if (!thread->javascript && thread->tid != table.agent &&
+				    self_task_is_running(thread->task)) return true;
+	return false;
+}

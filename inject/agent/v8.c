@@ -1,0 +1,68 @@
+#include "inject/agent/v8.h"
+
+#include "lib/base/span.h"
+
+/* Not public, and exported up to Node 22 only. */
+void v8_deoptimize_all(struct isolate *isolate)
+	IMPORT("_ZN2v88internal11Deoptimizer13DeoptimizeAllEPNS0_7IsolateE");
+/* From Node 18 on it deoptimises too, since compiled code may rely on the locale. */
+void v8_locale_changed(struct isolate *isolate)
+	IMPORT("_ZN2v87Isolate37LocaleConfigurationChangeNotificationEv");
+/* node::per_process::v8_initialized */
+extern const volatile bool node_v8_initialized IMPORT("_ZN4node11per_process14v8_initializedE");
+
+const char *v8_missing(void)
+{
+	const struct {
+		bool found;
+		const char *name;
+	} needed[] = {
+		{ v8_version != NULL, "V8::GetVersion" },
+		{ v8_try_get_current != NULL, "Isolate::TryGetCurrent" },
+		{ v8_in_context != NULL, "Isolate::InContext" },
+		{ v8_is_locked != NULL, "Locker::IsLocked" },
+		{ v8_request_interrupt != NULL, "Isolate::RequestInterrupt" },
+		{ v8_set_code_handler != NULL, "Isolate::SetJitCodeEventHandler" },
+		{ v8_get_code_range != NULL, "Isolate::GetCodeRange" },
+		{ v8_get_stack_sample != NULL, "Isolate::GetStackSample" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
+		if (!needed[i].found)
+			return needed[i].name;
+	return NULL;
+}
+
+bool v8_is_untested(void)
+{
+	struct span version = span_of(v8_version());
+	uint64_t major;
+
+	return !span_to_u64(span_cut(&version, '.'), &major) || major > V8_NEWEST_TESTED;
+}
+
+struct isolate *v8_own_isolate(void)
+{
+	struct isolate *isolate;
+
+	/* Before V8 has made its thread-local key, Node 16 would read someone else's. */
+	if (&node_v8_initialized && !node_v8_initialized)
+		return NULL;
+	isolate = v8_try_get_current();
+	/*
+	 * An isolate is current while it is built and torn down too, but then has no context. V8's
+	 * helper threads make it current as they work for it, but they do not hold its lock.
+	 */
+	return isolate && v8_in_context(isolate) && v8_is_locked(isolate) ? isolate : NULL;
+}
+
+bool v8_deoptimise(struct isolate *isolate)
+{
+	if (v8_deoptimize_all)
+		v8_deoptimize_all(isolate);
+	else if (v8_locale_changed)
+		v8_locale_changed(isolate);
+	else
+		return false;
+	return true;
+}

@@ -1,0 +1,13 @@
+/* The files that go into a target. They are part of the program, so that it can be copied alone. */
+#ifndef PERFMAP_INJECT_EMBEDDED_H
+#define PERFMAP_INJECT_EMBEDDED_H
+
+#include "lib/base/span.h"
+
+struct span embedded_agent(void);
+/* agent/loader.js */
+struct span embedded_loader(void);
+/* agent/evaluate.js */
+struct span embedded_evaluation(void);
+
+#endif

@@ -1,0 +1,119 @@
+#include "inject/outcome.h"
+
+#include "lib/cli/message.h"
+
+#include <inttypes.h>
+
+static bool describe_untested(const struct target *target, const struct report *report,
+			      struct error *err)
+{
+	if (report->fault == FAULT_LAYOUT) {
+		error_set(err, "its V8 (%s) is newer than we know, and failed a trial listing",
+			  report->detail);
+		return error_hint(err,
+				  "upgrade perfmap, or restart it with node --perf-basic-prof");
+	}
+	error_set(err, "its V8 (%s) is newer than we know, and a trial listing needs a fork",
+		  report->detail);
+	return error_hint(err, "if it has the memory for a copy: perfmap-inject --list child %d",
+			  target->pid);
+}
+
+static bool describe_cause(const struct target *target, const struct control *control,
+			   struct error *err)
+{
+	const struct report *report = &control->report;
+
+	errno = (int)report->error_number;
+	switch (report->fault) {
+	case FAULT_LIMIT:
+		error_set(err, "the logs are full: their size limit is %" PRIu64 " bytes",
+			  control->orders.size_limit);
+		return error_hint(err, "raise it: perfmap-inject --max-size 1G %d", target->pid);
+	case FAULT_WRITE:
+		return error_errno(err, "the agent cannot write its logs");
+	case FAULT_OPEN:
+		return error_errno(err, "the agent cannot open its files");
+	case FAULT_CLOSED:
+		return error_set(err, "the application has closed a file of the agent's");
+	case FAULT_OVERRUN:
+		return error_set(err, "code came faster than the logs could be written");
+	case FAULT_MEMORY:
+		return error_set(err, "the agent is out of memory");
+	case FAULT_SIGNALS:
+		return error_set(err, "the application uses every signal that the agent could use");
+	case FAULT_SYMBOL:
+		error_set(err, "its V8 does not export %s", report->detail);
+		return error_hint(err,
+				  "Node 16 to 26 do; restart this one with node --perf-basic-prof");
+	case FAULT_LAYOUT:
+	case FAULT_UNTRIED:
+		return describe_untested(target, report, err);
+	default:
+		return error_set(err, "the agent has halted");
+	}
+}
+
+bool describe_fault(const struct target *target, const struct control *control, struct error *err)
+{
+	return describe_cause(target, control, err) || error_prefix(err, "%d", target->pid);
+}
+
+/* The agent knows a thread by its number inside the target's PID namespace. */
+static pid_t outer_id(const struct target *target, const struct pids *threads, pid_t inner)
+{
+	CLEANUP(text_deinit) struct text status = { 0 };
+	struct error ignored;
+	char path[48], last[16];
+
+	snprintf(last, sizeof(last), "\t%d", inner);
+	vec_for_each(tid, threads) {
+		snprintf(path, sizeof(path), "task/%d/status", *tid);
+		if (process_read_file(&target->process, path, &status, &ignored) &&
+		    span_ends(process_status_field(text_span(&status), "NSpid"), last))
+			return *tid;
+	}
+	return inner;
+}
+
+bool describe_unserved(const struct target *target, const struct report *report, struct error *err)
+{
+	CLEANUP(text_deinit) struct text names = { 0 };
+	AUTO_FREE struct pids threads = { 0 };
+
+	process_threads(&target->process, &threads, err);
+	for (size_t i = 0; i < MIN(report->unserved, MAX_NAMED_THREADS); i++) {
+		pid_t tid = outer_id(target, &threads, report->unserved_ids[i]);
+
+		text_printf(&names, "%sthread %d%s", i ? ", " : "", tid,
+			    tid == target->pid ? " (the main thread)" : "");
+	}
+	error_code(err, ETIMEDOUT,
+		   "%d: timed out waiting for %s%s: in a long native call, or still listing",
+		   target->pid, text_string(&names),
+		   report->unserved > MAX_NAMED_THREADS ? " and more" : "");
+	return error_hint(err,
+			  "nothing is left logging for this call; try again, or raise --timeout");
+}
+
+static const char *threads_word(uint32_t count)
+{
+	return count == 1 ? "thread" : "threads";
+}
+
+void tell_side_effects(const struct target *target, const struct report *report)
+{
+	if (report->listed_in_place && !target->reason_not_to_fork)
+		cli_warn(
+			"%d: no forked child could list, so it was done in place, with a longer pause",
+			target->pid);
+	if (report->deoptimised)
+		cli_say("%d: deoptimised %" PRIu32
+			" %s that ran unnamed compiled code; V8 is "
+			"compiling it again (--no-deopt forbids this)",
+			target->pid, report->deoptimised, threads_word(report->deoptimised));
+	if (report->left_unnamed)
+		cli_warn("%d: a loop in %" PRIu32
+			 " %s stays unnamed: naming it takes a deoptimisation",
+			 target->pid, report->left_unnamed, threads_word(report->left_unnamed));
+}

@@ -1,0 +1,22 @@
+/* An agent's report, put into words. */
+#ifndef PERFMAP_INJECT_OUTCOME_H
+#define PERFMAP_INJECT_OUTCOME_H
+
+#include "inject/agent/control.h"
+#include "inject/target.h"
+
+static inline bool report_is_full(const struct report *report)
+{
+	return report->fault == FAULT_LIMIT || report->fault == FAULT_WRITE;
+}
+
+/* Why it has halted. Returns false. */
+bool describe_fault(const struct target *target, const struct control *control, struct error *err);
+
+/* Which threads it could not get onto in time. Returns false. */
+bool describe_unserved(const struct target *target, const struct report *report, struct error *err);
+
+/* Tells the user what the listing has cost the target, or has left out. */
+void tell_side_effects(const struct target *target, const struct report *report);
+
+#endif
