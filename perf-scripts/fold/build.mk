@@ -7,3 +7,13 @@ all: $(B)/lib/perfmap-fold.so
 $(B)/lib/perfmap-fold.so: $(call objects,$(FOLD_PLUGIN)) $(B)/obj/fold.a $(LIB)
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,--exclude-libs,ALL -o $@ $^ $(LIB_LIBS)
+
+TEST_PROGRAMS += $(B)/tests/fold/compose $(B)/tests/fold/native
+
+$(B)/tests/fold/compose: $(call objects,tests/workloads/fold/compose.c) $(LIB)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIB_LIBS)
+
+$(B)/tests/fold/native: tests/workloads/fold/native.cc
+	@mkdir -p $(@D)
+	$(CXX) -O0 -Wall -fno-omit-frame-pointer -pthread -o $@ $<

@@ -3,6 +3,7 @@
 #include "lib/perfdata/sample.h"
 #include "lib/runtime/names.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 /* The event, the process and the thread. */
@@ -62,6 +63,18 @@ bool profile_add_event(struct profile *profile, const char *name,
 	return vec_push(&profile->events, event);
 }
 
+/* Whether `write` is write@@GLIBC_2.2.5 depends only on which of a file's tables was read. */
+static struct span without_version(struct span name)
+{
+	struct span version = name, bare = span_cut(&version, '@');
+
+	span_skip(&version, "@");
+	if (!bare.size || !version.size || !isupper((unsigned char)*version.data) ||
+	    memchr(name.data, ' ', name.size) || memchr(name.data, '/', name.size))
+		return name;
+	return bare;
+}
+
 static bool name_anew(struct profile *profile, struct span name, enum name_kind kind,
 		      uint32_t *frame)
 {
@@ -70,7 +83,7 @@ static bool name_anew(struct profile *profile, struct span name, enum name_kind 
 	if (!name.size)
 		name = span_of(UNKNOWN_FRAME);
 	if (kind == NAME_USER)
-		name_fold(&shown, name, profile->settings->tiers);
+		name_fold(&shown, without_version(name), profile->settings->tiers);
 	else
 		text_add(&shown, name);
 	if (kind == NAME_KERNEL)

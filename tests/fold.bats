@@ -1,0 +1,310 @@
+#!/usr/bin/env bats
+# perfmap-fold on made-up recordings, whose every figure is known.
+# bats file_tags=file
+# shellcheck disable=SC2154
+
+load helpers
+load fold
+
+@test "fold: equal stacks add up, under their thread's name, sorted" {
+	compose_shop
+	run -0 --separate-stderr perfmap-fold
+	same "$output" <<-'END'
+		billing;main;charge 1
+		shop;main;serve;shop::Cart::total 2
+		worker;serve;parse 1
+	END
+	[ -z "$stderr" ]
+}
+
+@test "fold: the roots are the process, the thread, both or neither" {
+	compose_shop
+	contains "$(perfmap-fold --names process)" 'shop;serve;parse 1'
+	contains "$(perfmap-fold --names both --ids)" 'shop-10;worker-11;serve;parse 1'
+	[ "$(perfmap-fold --names none | tail -n 1)" = 'serve;parse 1' ]
+}
+
+@test "fold: samples are chosen by process, thread, name and time" {
+	compose_shop
+	[ "$(perfmap-fold --pid 20)" = 'billing;main;charge 1' ]
+	[ "$(perfmap-fold --tid 11,99)" = 'worker;serve;parse 1' ]
+	[ "$(perfmap-fold --comms worker,billing | weight)" = 2 ]
+	[ "$(perfmap-fold --time 1.5,2.000000000 | weight)" = 1 ]
+	[ "$(perfmap-fold --time 1.5, | weight)" = 3 ]
+	run -0 perfmap-fold --pid 30
+	contains "$output" 'no samples'
+}
+
+@test "fold: varying periods count as samples by default, and on request give perf report's shares" {
+	awk 'BEGIN {
+		print "event cycles\ncomm 10 10 shop\nlibrary 10 0x100000 often|seldom"
+		for (i = 0; i < 2000; i++)
+			print "sample 0 10 10", (i % 4 ? 1000000 : 9000000) + i * 977, "0x10000" (i % 4 ? 0 : 1)
+	}' | compose
+	[ "$(perfmap-fold | weight)" = 2000 ]
+	[ "$(perfmap-fold | weight seldom)" = 500 ]
+
+	perfmap-fold --weight period >folded
+	[ "$(head -n 1 folded)" = '# unit=cycles weight=period 0' ]
+	reported=$(perf report --stdio -g none -s sym 2>/dev/null | awk '/seldom/ { print $1 + 0 }')
+	holds "($(weight seldom <folded) * 100 / $(weight <folded) - $reported) ^ 2 < 0.0001"
+}
+
+@test "fold: several events are kept apart, even under one name, until one is chosen" {
+	compose <<-'END'
+		event cycles:ppu
+		event cpu-clock
+		event cpu-clock
+		event never-sampled
+		comm 10 10 shop
+		library 10 0x100000 main
+		sample 0 10 10 7 0x100000
+		sample 1 10 10 8 0x100000
+		sample 2 10 10 9 0x100000
+	END
+	run -0 --separate-stderr perfmap-fold
+	same "$output" <<-'END'
+		cpu-clock#3;shop;main 1
+		cpu-clock;shop;main 1
+		cycles:ppu;shop;main 1
+	END
+	contains "$stderr" 'several events'
+	[ "$(perfmap-fold -e cycles 2>&1)" = 'shop;main 1' ]
+	[ "$(perfmap-fold -e 'cpu-clock#3' -w period 2>&1)" = $'# unit=ns weight=period 0\nshop;main 9' ]
+	run -1 perfmap-fold -e cycle
+	contains "$output" 'it has: cycles:ppu, cpu-clock, cpu-clock#3, never-sampled'
+}
+
+@test "fold: no name can break a line, and the order is that of sort" {
+	compose <<-'END'
+		event cycles
+		comm 10 10 # a;b\x0a
+		library 10 0x100000 f|f 1|f 2 g|f;g|f!|f~|\xff
+		sample 0 10 10 1 0x100000
+		sample 0 10 10 1 0x100000
+		sample 0 10 10 1 0x100006 0x100000
+		sample 0 10 10 1 0x100001
+		sample 0 10 10 1 0x100002
+		sample 0 10 10 1 0x100003
+		sample 0 10 10 1 0x100004
+		sample 0 10 10 1 0x100005
+	END
+	perfmap-fold >folded
+	LC_ALL=C sort -c folded
+	[ "$(grep -acF '\x23 a:b\x0a;f' folded)" = 7 ]
+	grep -q ';f:g 1$' folded
+}
+
+@test "fold: a stack of 7,000 frames and a name of 100,000 bytes are whole" {
+	long=$(printf '%0100000d' 7)
+	compose <<-END
+		event cycles
+		library 10 0x100000 f|$long
+		sample 0 10 10 1 0x100001 $(yes 0x100000 | head -n 6999 | tr '\n' ' ')
+	END
+	run -0 perfmap-fold --names none
+	[ "$output" = "$(yes 'f;' | head -n 6999 | tr -d '\n')$long 1" ]
+}
+
+@test "fold: an address is named by what was mapped there at the time" {
+	compose <<-'END'
+		event cycles
+		comm 10 10 shop
+		library 10 0x100000 before
+		sample 0 10 10 1 0x100000
+		library 10 0x100000 after
+		sample 0 10 10 1 0x100000
+		sample 0 10 10 1 0x100800 0x900000
+		exec 10 10 other
+		sample 0 10 10 1 0x100000
+	END
+	same "$(perfmap-fold)" <<-'END'
+		other;[unknown] 1
+		shop;[unknown];[libshop.so] 1
+		shop;after 1
+		shop;before 1
+	END
+}
+
+@test "fold: a file that was replaced gives no names, and a warning" {
+	compose_shop
+	set -- libraries/*/libshop.so
+	cp "$1" "$2"
+	run -0 --separate-stderr perfmap-fold
+	contains "$output" '[libshop.so];[libshop.so]'
+	contains "$stderr" "$2 have no names"
+	[ "$(weight <<<"$output")" = 4 ]
+}
+
+@test "fold: more files than may be open at once all give their names" {
+	awk 'BEGIN {
+		print "event cycles"
+		for (i = 1; i <= 400; i++)
+			printf "library 10 0x%x00000 f%d|g%d\n", i, i, i
+		for (i = 0; i < 800; i++)
+			printf "sample 0 10 10 1 0x%x0000%d\n", i % 400 + 1, i / 400
+	}' | compose
+	[ "$(ulimit -n 256 && perfmap-fold | grep -c ';[fg][0-9]* 1$')" = 800 ]
+}
+
+@test "fold: a map's tiers are folded and its names demangled, unless asked not to" {
+	start sleep 60
+	compose <<-END
+		event cycles
+		file $PID 0x100000 //anon
+		sample 0 $PID $PID 1 0x100000 0x100020
+		sample 0 $PID $PID 1 0x100010 0x100020
+	END
+	run -0 perfmap-fold --names none
+	contains "$output" '[unknown];[unknown] 2'
+	contains "$output" 'record with perfmap-record'
+
+	printf '%s\n' '100000 10 JS:~total /srv/cart.js:10:15' '100010 10 JS:*total /srv/cart.js:10:15' \
+		'100020 10 _ZN4shop3runEv' >"/tmp/perf-$PID.map"
+	[ "$(perfmap-fold --names none 2>&1)" = 'shop::run();JS:total /srv/cart.js:10:15 2' ]
+	contains "$(perfmap-fold --tiers)" 'JS:*total /srv/cart.js:10:15 1'
+}
+
+compose_waits() {
+	compose <<-'END'
+		event context-switches
+		comm 10 10 shop
+		library 10 0x100000 query|compute|idle
+		thread 10 11 10
+		thread 10 12 10
+		in 10 11
+		sample 0 10 10 1 0x100000
+		sample 0 10 11 1 0x100001
+		at 1000000000
+		out 10 10
+		at 1000000000
+		preempt 10 11
+		at 4000000000
+		in 10 10
+		at 6000000000
+		in 10 11
+		exit 10 12
+		sample 0 10 12 1 0x100000
+		out 10 12
+		sample 0 10 10 1 0x100002
+		at 7000000000
+		out 10 10
+		at 9000000000
+		comm 10 11 last
+	END
+}
+
+@test "fold: off-CPU time is time blocked, to the recording's end, without waits for a CPU" {
+	compose_waits
+	run -0 --separate-stderr perfmap-fold --weight off-cpu
+	same "$output" <<-'END'
+		# unit=ns weight=off-cpu 0
+		shop;idle 2000000000
+		shop;query 3000000000
+	END
+	contains "$stderr" '5.000 s for a CPU'
+	contains "$(perfmap-fold -w off-cpu --preempted)" 'shop;compute;[preempted] 5000000000'
+	[ "$(perfmap-fold -w off-cpu --time 2,7.5 --tid 10 2>&1 | weight)" = 2500000000 ]
+}
+
+@test "fold: a wait whose stack or end was not recorded is not given to another stack" {
+	compose <<-'END'
+		event context-switches
+		library 10 0x100000 unended|whole
+		sample 0 10 10 1 0x100000
+		out 10 10
+		sample 0 10 10 1 0x100001
+		at 1000
+		out 10 10
+		at 1500
+		in 10 10
+		out 10 10
+		at 9000
+		in 10 10
+	END
+	run -0 --separate-stderr perfmap-fold -w off-cpu --names none
+	[ "${lines[*]:1}" = 'whole 500' ]
+	contains "$stderr" '1 of 3 waits have no stack'
+}
+
+@test "fold: a weight that the recording lacks is refused with the way to get it" {
+	compose_shop
+	run -1 perfmap-fold --weight off-cpu
+	contains "$output" 'perf.data: no off-CPU time'
+	contains "$output" 'perfmap-record --off-cpu'
+	run -1 perfmap-fold --weight peroid
+	contains "$output" 'samples, period, off-cpu'
+}
+
+@test "fold: a tracepoint's field is the weight, and a wrong name lists the right ones" {
+	cp "$FIXTURES/fold/write.data" perf.data
+	run -0 --separate-stderr perfmap-fold --weight count
+	[ "${lines[0]}" = '# unit=bytes weight=count 0' ]
+	[ "$(weight <<<"$output")" = 3001 ]
+
+	run -0 --separate-stderr perfmap-fold --weight ret
+	[ "$(weight <<<"$output")" = 3000 ]
+	contains "$stderr" 'ret is negative in 1 samples'
+
+	run -1 perfmap-fold --weight bytes
+	contains "$output" 'syscalls:sys_enter_write has: __syscall_nr, fd, buf, count'
+	contains "$output" 'syscalls:sys_exit_write has: __syscall_nr, ret'
+}
+
+@test "fold: it reads a pipe, but only when told to" {
+	compose_shop
+	cp "$FIXTURES/fold/write.data" other.data
+	[ "$(cat <other.data | perfmap-fold | weight)" = 4 ]
+	[ "$(cat <perf.data | perfmap-fold -i -)" = "$(perfmap-fold)" ]
+}
+
+@test "fold: a cut recording gives what it holds, with status 3" {
+	{
+		printf 'event cycles\nlibrary 10 0x100000 main\n'
+		yes 'sample 0 10 10 1 0x100000' | head -n 1000
+	} | compose whole.data
+	head -c 40000 whole.data >perf.data
+	run -3 --separate-stderr perfmap-fold
+	holds "$(weight main <<<"$output") > 500"
+	contains "$stderr" 'perf.data: '
+}
+
+@test "fold: what is no recording is refused, and leaves the output alone" {
+	echo kept >out
+	: >empty
+	for input in missing empty "$BATS_TEST_FILENAME" /proc; do
+		run -1 perfmap-fold -i "$input" -o out
+		contains "$output" "$input"
+		[ "$(cat out)" = kept ]
+	done
+}
+
+@test "fold: wrong usage has status 2" {
+	for words in --nonsense '--names all' '--pid 1x' '--time 3,2' '--time 1.0123456789,' \
+		--preempted --weight= 'a.data b.data'; do
+		# shellcheck disable=SC2086
+		run -2 perfmap-fold $words
+	done
+}
+
+@test "fold: a failed write is reported and loses nothing, and a closed pipe is quiet" {
+	awk 'BEGIN {
+		printf "event cycles\nlibrary 10 0x100000 f"
+		for (i = 1; i < 20000; i++) printf "|function%d", i
+		for (i = 0; i < 20000; i++) printf "\nsample 0 10 10 1 %d", 1048576 + i
+	}' | compose $'odd \n"name'
+	set -- perfmap-fold -i $'odd \n"name'
+	run -1 "$@" -o /dev/full
+	contains "$output" 'No space left'
+	run -1 "$@" -o no/folder/out
+	run -1 "$@" -o "$3"
+	contains "$output" 'the output is the input'
+
+	echo kept >out
+	run -1 prlimit --fsize=4096 "$@" -o out
+	[ "$(cat out)" = kept ]
+	"$@" 2>errors | head -n 1 >/dev/null
+	[ ! -s errors ]
+	"$@" -o out
+	[ "$(weight <out)" = 20000 ]
+}
