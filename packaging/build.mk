@@ -14,7 +14,6 @@ $(B)/man/%: docs/man/%.scd
 
 man: $(MAN_PAGES)
 programs: $(PROGRAMS:%=$(B)/bin/%)
-test-programs: man
 
 # Through the environment, so that a folder's name may hold any character.
 export DESTDIR
