@@ -11,7 +11,7 @@ perfmap-merge - make one sorted, overlap-free, demangled perf map
 # DESCRIPTION
 
 Where entries of a map overlap, perf usually picks the stale one, and it shows
-each tier of a function as a row of its own. *perfmap-merge* reads the _MAP_s in
+each tier of a function as a row of its own. *perfmap-merge* reads each _MAP_ in
 order, or standard input, and writes a map in which:
 
 - a later entry has evicted the whole of every earlier one that it touches;

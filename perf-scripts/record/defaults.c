@@ -131,18 +131,26 @@ static void add_events_with_rates(struct words *out, const char *list, unsigned 
 	out->failed |= events.failed;
 }
 
+static void add_event(struct words *out, const char *event)
+{
+	words_add(out, "-e");
+	words_add(out, event);
+}
+
 static void add_events(struct words *out, const struct settings *settings,
 		       const struct sampling *sampling)
 {
 	const struct perf_choices *chosen = &settings->perf;
 	bool has_rate = chosen->frequency || chosen->period, every = records_every_event(settings);
 
-	if (!has_rate && !every)
-		words_addf(out, "-F%u", default_rate(settings));
+	if (!has_rate && !every) {
+		words_add(out, "-F");
+		words_addf(out, "%u", default_rate(settings));
+	}
 	/* A timer needs no hardware counter, and its registers are those of the sampled
 	 * instruction. */
 	if (!chosen->events.count && !settings->off_cpu)
-		words_add(out, "--event=cpu-clock");
+		add_event(out, "cpu-clock");
 	for (size_t i = 0; i < chosen->words.count; i++) {
 		if (i && every && !has_rate && strcmp(chosen->words.items[i - 1], "-e") == 0)
 			add_events_with_rates(out, chosen->words.items[i], default_rate(settings));
@@ -153,9 +161,9 @@ static void add_events(struct words *out, const struct settings *settings,
 		return;
 	words_add(out, "--switch-events");
 	if (sampling->tracepoints && !has_rate)
-		words_add(out, "--event=sched:sched_switch");
+		add_event(out, "sched:sched_switch");
 	else
-		words_add(out, "--event=context-switches/period=1,name=context-switches/");
+		add_event(out, "context-switches/period=1,name=context-switches/");
 }
 
 void sampling_add_options(struct words *out, const struct settings *settings,

@@ -1,0 +1,125 @@
+#!/usr/bin/env bats
+# However perfmap-record ends, what was recorded is kept and nothing is left logging.
+
+load helpers
+load record
+
+# Every process below the given one.
+descendants() {
+	local child
+
+	for child in $(children_of "$1"); do
+		echo "$child"
+		descendants "$child"
+	done
+}
+
+perf_below() {
+	local pid
+
+	for pid in $(descendants "$1"); do
+		if [ "$(cat "/proc/$pid/comm")" = perf ]; then echo "$pid"; fi
+	done
+}
+
+@test "record: Ctrl-C to the whole group leaves a resolved file, and the target runs on" {
+	start_node
+	start_recording -p "$TARGET" -- sleep 100
+	kill -INT -- "-$RECORD"
+	recording_ends_with 0
+	names JS:earlyWork 70
+	logging_is off "$TARGET"
+}
+
+@test "record: SIGTERM does too, and logging that was on before stays on" {
+	start_node
+	perfmap-inject "$TARGET"
+	start_recording -p "$TARGET"
+	kill -TERM "$RECORD"
+	recording_ends_with 0
+	names JS:earlyWork 70
+	logging_is on "$TARGET"
+}
+
+@test "record: a launched command gets the signal, and its status comes back" {
+	start_recording -- node "$WORKLOADS/busy-for.js" work 60000
+	kill -TERM "$RECORD"
+	recording_ends_with 143
+	names JS: 10
+}
+
+@test "record: ends when the target exits, and does not wait for the timer" {
+	start_node
+	start_recording -p "$TARGET" -- sleep 1000
+	kill -KILL "$TARGET"
+	recording_ends_with 0
+	names JS:earlyWork 70
+}
+
+@test "record: if perf is killed, what it wrote is resolved" {
+	start_node
+	start_recording -p "$TARGET"
+	kill -KILL "$(perf_below "$RECORD")"
+	recording_ends_with 3
+	names JS:earlyWork 70
+	logging_is off "$TARGET"
+}
+
+@test "record: after SIGKILL perf still finishes its file, and logging stops" {
+	start_node
+	start_recording -p "$TARGET"
+	helpers=$(children_of "$RECORD")
+	kill -KILL -- "-$RECORD"
+	for pid in $helpers; do wait_until is_gone "$pid"; done
+	logging_is off "$TARGET"
+	perfmap-resolve -i perf.data.raw -o perf.data
+	names JS:earlyWork 70
+}
+
+@test "record: if every process of ours is killed, the lease ends the logging" {
+	start_node
+	start_recording --lease 2 -p "$TARGET"
+	logging_is on "$TARGET"
+	end_tree "$RECORD"
+	wait_until logging_is off "$TARGET"
+}
+
+@test "record: stops before the disk is full, with room left to resolve" {
+	start_node
+	mkdir small
+	run -3 unshare -m sh -c "mount -t tmpfs -o size=24m none small &&
+		perfmap-record -F 999 -o small/perf.data -p $TARGET -- sleep 100
+		status=\$?; cp small/perf.data .; exit \$status"
+	contains "$output" 'the disk is nearly full'
+	names JS:earlyWork 70
+	logging_is off "$TARGET"
+}
+
+@test "record: when the kernel refuses, it says how to be allowed and leaves everything as it was" {
+	open_to_user
+	start_node "${AS_USER[@]}"
+	"${AS_USER[@]}" sh -c 'echo earlier >perf.data'
+	# No user may sample a process of root's, whatever the machine's setting.
+	start sleep 60
+	run -1 "${AS_USER[@]}" perfmap-record -t "$PID" -p "$TARGET" -- touch ran
+	contains "$output" perf_event_paranoid
+	contains "$output" --sudo
+	[ "$(echo perf.data*) $(cat perf.data)" = 'perf.data earlier' ]
+	[ ! -e ran ]
+	[ ! -e "/tmp/perf-$TARGET.map" ]
+}
+
+@test "record: a missing perf, a broken wrapper, a wrong option and a wrong command are explained" {
+	printf '#!/bin/sh\necho "WARNING: perf not found for kernel 6.8" >&2; exit 2\n' >wrapper
+	chmod +x wrapper
+	PERF=no-such-perf run -1 perfmap-record -- touch ran
+	contains "$output" linux-perf
+	PERF=./wrapper run -1 perfmap-record -- touch ran
+	contains "$output" 'PERF=/usr/lib/linux-tools'
+	run -1 perfmap-record -e no-such-event -- touch ran
+	contains "$output" no-such-event
+	run -1 perfmap-record -- no-such-command
+	contains "$output" 'cannot run no-such-command'
+	run -1 perfmap-record -o no/such/folder -- touch ran
+	[ -z "$(find . -name ran -o -name 'perf.data*')" ]
+}

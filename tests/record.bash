@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+
+start_node() {
+	start_ready "$@" node "$WORKLOADS/on-demand.js"
+	TARGET=$PID
+}
+
+is_bigger() { [ "$(stat -c %s "$1" 2>/dev/null || echo 0)" -gt "$2" ]; }
+
+# Starts perfmap-record as a terminal would, leading a process group, and waits for some samples.
+start_recording() {
+	start env --default-signal=INT setsid perfmap-record -F 999 -m 256 "$@"
+	RECORD=$PID
+	wait_until is_bigger "${RAW:-perf.data.raw}" 2000000 || { cat "$LOG" && false; }
+}
+
+# Waits for it, and checks its status.
+recording_ends_with() {
+	local status=0
+
+	wait "$RECORD" || status=$?
+	cat "$LOG"
+	[ "$status" = "$1" ]
+}
+
+logging_is() { [[ $(perfmap-inject --status "$2") == "$2 $1 "* ]]; }
+
+# names PATTERN PERCENT [FILE]: more than that share of the samples have such a frame.
+names() { holds "$(stacks "${3:-perf.data}" | share "$1") > $2"; }
