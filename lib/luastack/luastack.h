@@ -35,8 +35,9 @@ struct luastack_frame {
 };
 
 enum luastack_flag {
-	LUASTACK_CUT = 1,  /* too deep: the outer frames are missing */
-	LUASTACK_TORN = 2, /* the VM was changing its stack: some Lua frames are missing */
+	LUASTACK_CUT = 1,      /* too deep: the outer frames are missing */
+	LUASTACK_TORN = 2,     /* the VM was changing its stack: some Lua frames are missing */
+	LUASTACK_IN_TRACE = 4, /* a trace runs below the first C frame, known by number or not */
 };
 
 struct luastack {

@@ -1,8 +1,11 @@
 #include "lib/luastack/reader.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #define STACKS_PER_MARK 32
+#define STACKS_PER_RELEASE 16384
 /*
  * A stack and its sample are stamped microseconds apart, unless the hypervisor takes the CPU away
  * between the two. A stack is accepted from so far only if its registers are the sample's.
@@ -15,6 +18,13 @@ struct match {
 	struct cursor frames;
 	uint64_t distance;
 };
+
+/* Pages that we have passed would count as ours, and memory would grow with the recording. */
+static void release_pages(const struct luastack_reader *reader, uint64_t progress)
+{
+	if (reader->mapping && progress % STACKS_PER_RELEASE == 0)
+		madvise(reader->mapping, reader->mapped, MADV_DONTNEED);
+}
 
 static bool read_record(struct cursor *in, uint32_t *type, struct cursor *body, struct error *err)
 {
@@ -69,7 +79,7 @@ static bool index_stack(struct luastack_reader *reader, struct cursor *in,
 	if (reader->stacks % STACKS_PER_MARK == 0 && !vec_push(&reader->marks, *mark))
 		return error_nomem(err);
 	mark->time = MAX(mark->time, stack.end);
-	reader->stacks++;
+	release_pages(reader, ++reader->stacks);
 	return true;
 }
 
@@ -112,12 +122,11 @@ static bool read_header(struct cursor *in, struct error *err)
 	return cursor_skip(in, sizeof(uint32_t), err);
 }
 
-bool luastack_reader_init(struct luastack_reader *reader, struct span file, struct error *err)
+static bool index_file(struct luastack_reader *reader, struct error *err)
 {
-	struct cursor in = cursor_over(file.data, file.size, 0);
+	struct cursor in = cursor_over(reader->file.data, reader->file.size, 0);
 	struct luastack_mark mark = { 0 };
 
-	*reader = (struct luastack_reader){ .file = file };
 	if (!read_header(&in, err))
 		return false;
 	while (cursor_left(&in)) {
@@ -130,8 +139,36 @@ bool luastack_reader_init(struct luastack_reader *reader, struct span file, stru
 	return true;
 }
 
+bool luastack_reader_init(struct luastack_reader *reader, struct span file, struct error *err)
+{
+	*reader = (struct luastack_reader){ .file = file };
+	return index_file(reader, err);
+}
+
+bool luastack_reader_open(struct luastack_reader *reader, int fd, struct error *err)
+{
+	struct stat status;
+	void *mapping;
+
+	*reader = (struct luastack_reader){ 0 };
+	if (fstat(fd, &status) != 0)
+		return error_errno(err, "cannot read it");
+	if (!status.st_size)
+		return error_set(err, "it is empty");
+	mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (mapping == MAP_FAILED)
+		return error_errno(err, "cannot map it");
+	reader->mapping = mapping;
+	reader->mapped = (size_t)status.st_size;
+	reader->file = (struct span){ mapping, reader->mapped };
+	return index_file(reader, err);
+}
+
 void luastack_reader_deinit(struct luastack_reader *reader)
 {
+	if (reader->mapping)
+		munmap(reader->mapping, reader->mapped);
+	reader->mapping = NULL;
 	vec_deinit(&reader->functions);
 	vec_deinit(&reader->marks);
 }
@@ -202,12 +239,13 @@ static bool find_match(const struct luastack_reader *reader, const struct luasta
 	       same_registers(&match->stack, query);
 }
 
-bool luastack_find(const struct luastack_reader *reader, const struct luastack_query *query,
+bool luastack_find(struct luastack_reader *reader, const struct luastack_query *query,
 		   struct luastack *stack, struct luastack_frame frames[LUASTACK_MAX_FRAMES])
 {
 	struct match match;
 	struct error ignored;
 
+	release_pages(reader, ++reader->finds);
 	if (!find_match(reader, query, &match))
 		return false;
 	*stack = match.stack;

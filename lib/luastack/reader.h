@@ -12,6 +12,9 @@ struct luastack_mark {
 };
 
 struct luastack_reader {
+	void *mapping; /* of the whole file, if we made one */
+	size_t mapped;
+	uint32_t finds;
 	struct span file;			 /* as far as its records are sound */
 	VEC(struct luastack_function) functions; /* number N is at N - 1 */
 	VEC(struct luastack_mark) marks;
@@ -31,10 +34,13 @@ struct luastack_query {
 
 /* Fails for another kind of file or version. A damaged file gives the records before the damage. */
 bool luastack_reader_init(struct luastack_reader *reader, struct span file, struct error *err);
+/* The same for a regular file, whose descriptor stays the caller's. */
+bool luastack_reader_open(struct luastack_reader *reader, int fd, struct error *err);
+/* Also after a failure. Safe on all zeroes. */
 void luastack_reader_deinit(struct luastack_reader *reader);
 
 /* Each function in `frames` is LUASTACK_CFRAME or one of the reader's. */
-bool luastack_find(const struct luastack_reader *reader, const struct luastack_query *query,
+bool luastack_find(struct luastack_reader *reader, const struct luastack_query *query,
 		   struct luastack *stack, struct luastack_frame frames[LUASTACK_MAX_FRAMES]);
 
 #endif

@@ -31,8 +31,8 @@ void luajit_add_interpreter(struct text *out, const struct luajit_interpreter *i
 {
 	text_printf(out, "\t%" PRIx64 "\t%" PRIx32 "\t%d\t%" PRIx32 "\t%" PRIx32 "\t%" PRIx32,
 		    interpreter->start, interpreter->size, interpreter->gc64,
-		    interpreter->cframe_size, interpreter->cframe_locals,
-		    interpreter->exit_handler);
+		    interpreter->cframe_size, interpreter->cframe_locals, interpreter->exit_start);
+	text_printf(out, "\t%" PRIx32, interpreter->exit_end);
 	add_list(out, interpreter->prologues, interpreter->prologue_count);
 	add_list(out, interpreter->epilogues, interpreter->epilogue_count);
 }
@@ -69,7 +69,8 @@ bool luajit_parse_interpreter(struct span fields, struct luajit_interpreter *int
 	interpreter->gc64 = gc64;
 	return take_u32(&fields, '\t', &interpreter->cframe_size) &&
 	       take_u32(&fields, '\t', &interpreter->cframe_locals) &&
-	       take_u32(&fields, '\t', &interpreter->exit_handler) &&
+	       take_u32(&fields, '\t', &interpreter->exit_start) &&
+	       take_u32(&fields, '\t', &interpreter->exit_end) &&
 	       take_list(&fields, interpreter->prologues, &interpreter->prologue_count) &&
 	       take_list(&fields, interpreter->epilogues, &interpreter->epilogue_count) &&
 	       luajit_interpreter_is_sound(interpreter);
@@ -122,4 +123,22 @@ void luajit_add_name(struct text *out, const struct luajit_function *function, u
 	text_printf(out, ":%" PRIu32, function->first_line);
 	if (trace)
 		text_printf(out, " [trace %" PRIu32 "]", trace);
+}
+
+struct code luajit_code(const struct luajit_function *function, uint32_t trace, struct text *name,
+			struct text *file)
+{
+	struct code code = { .bytecode = !trace };
+
+	text_truncate(name, 0);
+	text_truncate(file, 0);
+	luajit_add_name(name, function, trace);
+	code.name = text_span(name);
+	if (function->chunk.size) {
+		luajit_add_file(file, function->chunk);
+		code.function = function->name;
+		code.file = text_span(file);
+		code.line = function->first_line;
+	}
+	return code;
 }

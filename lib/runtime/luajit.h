@@ -6,6 +6,7 @@
 #define PERFMAP_RUNTIME_LUAJIT_H
 
 #include "lib/base/text.h"
+#include "lib/map/timeline.h"
 
 #define LUAJIT_VM_RECORD "lua-vm"
 #define LUAJIT_LINES_RECORD "lua-lines"
@@ -20,7 +21,10 @@ struct luajit_interpreter {
 	bool gc64;
 	uint32_t cframe_size; /* with the saved registers and the return address */
 	uint32_t cframe_locals;
-	uint32_t exit_handler; /* through which traces leave; 0 without a compiler */
+	/* The code through which traces leave, while it is below the C frame. Empty without them.
+	 */
+	uint32_t exit_start;
+	uint32_t exit_end;
 	/* Where a C frame is built (at the push of rbx) and removed (at the pop of r14). */
 	uint32_t prologues[LUAJIT_MAX_EDGES];
 	uint32_t epilogues[LUAJIT_MAX_EDGES];
@@ -56,5 +60,9 @@ void luajit_add_file(struct text *out, struct span chunk);
 
 /* Adds "Lua:~total app/cart.lua:41", or its spelling in a trace if `trace` is not 0. */
 void luajit_add_name(struct text *out, const struct luajit_function *function, uint32_t trace);
+
+/* The name and its parts, with no address. They point into the two texts, which are replaced. */
+struct code luajit_code(const struct luajit_function *function, uint32_t trace, struct text *name,
+			struct text *file);
 
 #endif

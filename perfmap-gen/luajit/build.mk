@@ -21,3 +21,26 @@ $(call objects,$(LUAJIT_DIR)/walker.c): $(LUAJIT_WALKER)
 $(call objects,$(LUAJIT_DIR)/walker.c): private ALL_CFLAGS += -DWALKER_OBJECT='"$(LUAJIT_WALKER)"'
 tidy/$(LUAJIT_DIR)/walker.c: TIDY_FLAGS = -DWALKER_OBJECT='""'
 tidy/$(LUAJIT_DIR)/bpf/walker_x86_64.bpf.c: TIDY_FLAGS = $(BPF_FLAGS) -Wno-missing-prototypes
+
+# Programs that hold a LuaJIT, for the demo and the tests. Like any target, they have no sanitizer.
+LUAJIT_MODULE = $(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -fPIC -shared $(LUAJIT_HEADERS)
+LUAJIT_HEADERS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags luajit))
+
+$(B)/examples/mixed.node: examples/mixed/addon.c
+	@mkdir -p $(@D)
+	$(LUAJIT_MODULE) -o $@ $< $(call libraries,luajit)
+
+$(B)/tests/host.so: tests/workloads/lua/host.c
+	@mkdir -p $(@D)
+	$(LUAJIT_MODULE) -pthread -o $@ $<
+
+$(B)/tests/lua-marks: $(call objects,tests/workloads/lua/marks.c) $(LIB)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIB_LIBS)
+
+tidy/examples/mixed/addon.c tidy/tests/workloads/lua/host.c: TIDY_FLAGS = $(LUAJIT_HEADERS)
+
+ifeq ($(ARCH),x86_64)
+demo: $(B)/examples/mixed.node
+TEST_PROGRAMS += $(B)/examples/mixed.node $(B)/tests/host.so $(B)/tests/lua-marks
+endif

@@ -18,7 +18,7 @@ static bool start_walker(struct follower *follower, struct error *err)
 	follower->walker = walker_attach(settings->perf, follower_receive, follower, err);
 	if (!follower->walker) {
 		error_prefix(err, "Lua stacks will have only their innermost function");
-		cli_report_warning(err);
+		follower->no_walker = *err;
 		return true;
 	}
 	if (!log_open(log, settings->stacks, err) || !log_empty(log, err))
@@ -107,7 +107,8 @@ static bool start_journal(struct follower *follower, struct followed *process, s
 	if (!process->journal.is_open) {
 		if (!lua_journal_open(&process->journal, &process->target, follower->settings, err))
 			return false;
-		follower->followed++;
+		if (!follower->followed++ && follower->no_walker.text[0])
+			cli_report_warning(&follower->no_walker);
 	}
 	process->started = survey->last_search ? survey->last_search : survey->began;
 	lua_journal_start(&process->journal, process->started);
@@ -273,6 +274,8 @@ void follower_finish(struct follower *follower)
 	follower_drain(follower);
 	if (drops && !follower->settings->serve)
 		cli_warn("%" PRIu64 " Lua stacks were dropped: sample at a lower rate", drops);
+	if (follower->stacks.log.is_open && !follower->followed)
+		log_remove(&follower->stacks.log);
 	log_close(&follower->stacks.log);
 	vec_deinit(&follower->processes);
 	free(follower->memory);

@@ -26,7 +26,8 @@ struct follower {
 	const struct settings *settings;
 	VEC(struct followed *) processes;
 	struct memory *memory;
-	struct walker *walker; /* or NULL */
+	struct walker *walker;	/* or NULL */
+	struct error no_walker; /* why; it is told once there is Lua to miss it for */
 	struct stacks stacks;
 	unsigned int followed; /* processes that got a journal */
 	unsigned int failures;
@@ -34,7 +35,7 @@ struct follower {
 	bool is_ending;
 };
 
-/* Only warns if the walker cannot be had. */
+/* Goes on without the walker if that cannot be had. */
 bool follower_init(struct follower *follower, const struct settings *settings, struct error *err);
 /* Takes a last look at each process, and closes the files. */
 void follower_finish(struct follower *follower);

@@ -11,17 +11,19 @@
 /* With GC64 an instruction on a reference starts with the first prefix, else with the second. */
 #define WITH_REF(gc64, rest) ((gc64) ? BYTES("\x49" rest) : BYTES("\x41" rest))
 
-#define ADD_TO_R14(gc64) WITH_REF(gc64, "\x81\xc6")	    /* add r14, imm32 */
-#define STORE_RBP(gc64) WITH_REF(gc64, "\x89\xae")	    /* mov [r14 + disp32], rbp */
-#define STORE_RDX(gc64) WITH_REF(gc64, "\x89\x96")	    /* mov [r14 + disp32], rdx */
-#define LOAD_RCX(gc64) WITH_REF(gc64, "\x8b\x8e")	    /* mov rcx, [r14 + disp32] */
-#define STORE_CONSTANT BYTES("\x41\xc7\x86")		    /* mov dword [r14 + disp32], imm32 */
-#define SAVE_REGISTERS BYTES("\x53\x41\x57\x41\x56")	    /* push rbx; push r15; push r14 */
-#define SAVE_MORE BYTES("\x41\x55\x41\x54")		    /* push r13; push r12 */
-#define RESERVE_LOCALS BYTES("\x48\x83\xec")		    /* sub rsp, imm8 */
-#define RESTORE_REGISTERS BYTES("\x41\x5e\x41\x5f\x5b\x5d") /* pop r14; pop r15; pop rbx; pop rbp \
-							     */
+#define ADD_TO_R14(gc64) WITH_REF(gc64, "\x81\xc6")  /* add r14, imm32 */
+#define STORE_RBP(gc64) WITH_REF(gc64, "\x89\xae")   /* mov [r14 + disp32], rbp */
+#define STORE_RDX(gc64) WITH_REF(gc64, "\x89\x96")   /* mov [r14 + disp32], rdx */
+#define LOAD_RCX(gc64) WITH_REF(gc64, "\x8b\x8e")    /* mov rcx, [r14 + disp32] */
+#define STORE_CONSTANT BYTES("\x41\xc7\x86")	     /* mov dword [r14 + disp32], imm32 */
+#define SAVE_REGISTERS BYTES("\x53\x41\x57\x41\x56") /* push rbx; push r15; push r14 */
+#define SAVE_MORE BYTES("\x41\x55\x41\x54")	     /* push r13; push r12 */
+#define RESERVE_LOCALS BYTES("\x48\x83\xec")	     /* sub rsp, imm8 */
+#define RESTORE_REGISTERS                                                       \
+	BYTES("\x41\x5e\x41\x5f\x5b\x5d") /* pop r14; pop r15; pop rbx; pop rbp \
+					   */
 #define EXIT_HANDLER BYTES("\x41\x55\x41\x54\x41\x53\x41\x52") /* push r13 ... push r10 */
+#define BACK_TO_CFRAME BYTES("\x48\x89\xcc")		       /* mov rsp, rcx */
 /* lj_vm_ffi_call() comes last, and keeps an ordinary frame: push rbp; ... mov rbx, rdi */
 #define FFI_CALL BYTES("\x55\x48\x89\xe5\x53\x48\x89\xfb")
 /* In BC_JLOOP, after the load of the array: mov rax, [rcx + rax * size]; mov rax, [rax + disp8] */
@@ -165,6 +167,17 @@ static size_t offset_of(struct span code, size_t from, struct span pattern, size
 	return seek(&rest, pattern) ? code.size - rest.size - pattern.size : otherwise;
 }
 
+static void find_exit_handler(struct span code, struct luajit_interpreter *interpreter)
+{
+	const size_t start = offset_of(code, 0, EXIT_HANDLER, code.size);
+	const size_t last = offset_of(code, start, BACK_TO_CFRAME, code.size);
+
+	if (last == code.size)
+		return;
+	interpreter->exit_start = (uint32_t)start;
+	interpreter->exit_end = (uint32_t)(last + BACK_TO_CFRAME.size);
+}
+
 bool layout_read_interpreter(const uint8_t *bytes, size_t size, size_t last_entry,
 			     struct layout *layout)
 {
@@ -177,8 +190,8 @@ bool layout_read_interpreter(const uint8_t *bytes, size_t size, size_t last_entr
 		.start = interpreter->start,
 		.size = (uint32_t)code.size,
 		.gc64 = gc64,
-		.exit_handler = (uint32_t)offset_of(code, 0, EXIT_HANDLER, 0),
 	};
+	find_exit_handler(code, interpreter);
 	find_epilogues(code, interpreter);
 	return count_operand(code, ADD_TO_R14(gc64), (int32_t)layout->dispatch) &&
 	       find_prologues(code, interpreter) && find_compiler(code, layout) &&

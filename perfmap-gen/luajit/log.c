@@ -44,6 +44,15 @@ void log_close(struct log *log)
 	*log = (struct log){ 0 };
 }
 
+void log_remove(const struct log *log)
+{
+	struct stat opened, named;
+
+	if (fstat(log->fd, &opened) == 0 && lstat(log->name, &named) == 0 &&
+	    S_ISREG(named.st_mode) && file_is_same(&opened, &named))
+		unlink(log->name);
+}
+
 bool log_empty(struct log *log, struct error *err)
 {
 	if (log->size && ftruncate(log->fd, 0) != 0)

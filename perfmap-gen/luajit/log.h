@@ -23,6 +23,8 @@ bool log_adopt(struct log *log, int fd, const char *name, struct error *err);
 bool log_open(struct log *log, const char *path, struct error *err);
 void log_close(struct log *log);
 
+/* Only if the name still leads to this regular file. */
+void log_remove(const struct log *log);
 bool log_empty(struct log *log, struct error *err);
 /* A failure closes it. */
 bool log_flush(struct log *log, struct error *err);

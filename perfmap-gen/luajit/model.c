@@ -136,29 +136,11 @@ void spelling_deinit(struct spelling *spelling)
 	text_deinit(&spelling->file);
 }
 
-static struct code spell(const struct luajit_function *function, uint32_t trace,
-			 struct spelling *spelling)
-{
-	struct code code = { .bytecode = !trace };
-
-	text_truncate(&spelling->name, 0);
-	text_truncate(&spelling->file, 0);
-	luajit_add_name(&spelling->name, function, trace);
-	code.name = text_span(&spelling->name);
-	if (function->chunk.size) {
-		luajit_add_file(&spelling->file, function->chunk);
-		code.function = function->name;
-		code.file = text_span(&spelling->file);
-		code.line = function->first_line;
-	}
-	return code;
-}
-
 /* The whole prototype, so that a pc just past the last instruction is inside too. */
 struct code model_function_code(const struct function *function, struct spelling *spelling)
 {
 	const struct luajit_function parts = function_spelling(function);
-	struct code code = spell(&parts, 0, spelling);
+	struct code code = luajit_code(&parts, 0, &spelling->name, &spelling->file);
 
 	code.start = function->address;
 	code.size = function->size;
@@ -168,7 +150,7 @@ struct code model_function_code(const struct function *function, struct spelling
 struct code model_trace_code(const struct trace *trace, struct spelling *spelling)
 {
 	const struct luajit_function parts = function_spelling(trace->start.function);
-	struct code code = spell(&parts, trace->number, spelling);
+	struct code code = luajit_code(&parts, trace->number, &spelling->name, &spelling->file);
 
 	code.start = trace->code;
 	code.size = trace->size;
@@ -184,14 +166,13 @@ static bool has_own_stub(const struct model *model, const struct builtin *builti
 	return false;
 }
 
-/* While a built-in runs, the pc is just past its one instruction. */
 struct code model_builtin_code(const struct model *model, const struct builtin *builtin,
 			       struct spelling *spelling)
 {
 	const struct luajit_function parts = { .name = span_of(builtin->name) };
-	struct code code = spell(&parts, 0, spelling);
+	struct code code = luajit_code(&parts, 0, &spelling->name, &spelling->file);
 
-	code.start = builtin->stub + LJ_INSTRUCTION_SIZE;
+	code.start = builtin->stub;
 	code.size = parts.name.size && has_own_stub(model, builtin) ? LJ_INSTRUCTION_SIZE : 0;
 	return code;
 }

@@ -259,6 +259,7 @@ void stacks_add(struct stacks *stacks, struct model *model, const struct walker_
 		.sp = record->sp,
 		.pid = record->header.pid,
 		.tid = record->header.tid,
+		.flags = record->trace.is_running ? LUASTACK_IN_TRACE : 0,
 	};
 	add_threads(&builder);
 	luastack_add_stack(&stacks->log.pending, &builder.stack, builder.frames);

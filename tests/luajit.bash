@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# What the LuaJIT tests and benchmarks share.
+
+# shellcheck disable=SC2034
+LUAJITS=(luajit tarantool luajit-conda luajit-openresty)
+
+# start_lua RUNTIME SCRIPT [ARGUMENT]... starts a workload of workloads/lua, from that folder.
+start_lua() {
+	local program
+
+	program=$(runtime "$1")
+	start_ready env -C "$WORKLOADS/lua" LUA_PATH='./?.lua;;' LUA_CPATH="$BUILD/tests/?.so" \
+		"$program" "${@:2}"
+}
+
+# cpu_ticks PID... prints their CPU time, in hundredths of a second.
+cpu_ticks() {
+	local pid total=0
+
+	for pid; do
+		total=$((total + $(stat_field "$pid" 14) + $(stat_field "$pid" 15)))
+	done
+	echo "$total"
+}
+
+has_run_until() { [ "$(cpu_ticks "${@:2}")" -ge "$1" ]; }
+
+# run_for TICKS PID... waits until they have used that much more CPU time, so that a busy machine
+# gives as many samples as an idle one.
+run_for() { wait_until has_run_until $(($(cpu_ticks "${@:2}") + $1)) "${@:2}"; }
+
+export -f cpu_ticks has_run_until run_for stat_field wait_until
+
+# record_lua TICKS [OPTION]... records $PID to perf.data for that long.
+record_lua() {
+	perfmap-record -F 1999 "${@:2}" -p "$PID" -- bash -c "run_for $1 $PID" 2>record.log ||
+		{ cat record.log >&2 && return 1; }
+}
+
+# judge RECORDING prints "right", or "wrong" and why, for each sample that has a marker.
+judge() {
+	paste -d '\t' <("$BUILD/tests/lua-marks" "$1.raw" | sort -sn -k 1,1 | cut -d ' ' -f 2) <(stacks "$1") |
+		awk -F '\t' -f "$WORKLOADS/lua/judge.awk" "$WORKLOADS/lua/marked.paths" -
+}
+
+# mostly PERCENT PATTERN fails unless that many of the lines on stdin match, and shows the others.
+mostly() {
+	local lines
+
+	lines=$(cat)
+	holds "$(wc -l <<<"$lines") >= 20" && holds "$(share "$2" <<<"$lines") >= $1" && return
+	PATTERN=$2 awk '$0 !~ ENVIRON["PATTERN"]' <<<"$lines" | sort | uniq -c | sort -rn | head >&2
+	return 1
+}
