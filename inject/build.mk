@@ -1,11 +1,16 @@
-INJECT_SOURCES := $(wildcard inject/*.c)
+# Each of these stands in for code that a build has to do without.
+INJECT_STAND_INS := inject/no_inspector.c inject/unsupported.c
+INJECT_INSPECTOR := inject/route_inspector.c inject/devtools.c
+INJECT_SOURCES := $(filter-out $(INJECT_STAND_INS) $(INJECT_INSPECTOR),$(wildcard inject/*.c))
 AGENT := $(B)/obj/inject/agent.so
 
-ifeq ($(ARCH),x86_64)
-$(eval $(call program,inject,$(filter-out inject/unsupported.c,$(INJECT_SOURCES)),jansson))
-LIBS_inject += -lwslay
-else
+ifneq ($(ARCH),x86_64)
 $(eval $(call program,inject,inject/main.c inject/unsupported.c))
+else ifdef NO_WSLAY
+$(eval $(call program,inject,$(INJECT_SOURCES) inject/no_inspector.c))
+else
+$(eval $(call program,inject,$(INJECT_SOURCES) $(INJECT_INSPECTOR),jansson))
+LIBS_inject += -lwslay
 endif
 
 # The agent runs on whichever libc the target has, so it names none, and is built without the
@@ -26,3 +31,27 @@ $(AGENT): $(patsubst %.c,$(B)/obj/agent/%.o,$(AGENT_SOURCES))
 
 $(B)/obj/inject/embedded.o: $(AGENT) $(wildcard inject/agent/*.js)
 $(B)/obj/inject/embedded.o: private ALL_CFLAGS += -Wa,-I$(dir $(AGENT)) -fno-lto
+
+ifeq ($(ARCH),x86_64)
+TEST_PROGRAMS += $(addprefix $(B)/tests/,confine fake-node-glibc fake-node-musl)
+endif
+
+$(B)/tests/confine: tests/workloads/confine.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $<
+
+FAKE_NODE_FLAGS := $(LANGUAGE) $(WARNINGS) -O2 -pthread -rdynamic
+
+$(B)/tests/fake-node-glibc: tests/workloads/fake_node.c
+	@mkdir -p $(@D)
+	$(CC) $(FAKE_NODE_FLAGS) -o $@ $<
+
+$(B)/tests/fake-node-musl: tests/workloads/fake_node.c
+	@mkdir -p $(@D)
+	musl-gcc $(FAKE_NODE_FLAGS) -o $@ $<
+
+STRESS_CYCLES ?= 1000
+STRESS_KILLS ?= 300
+.PHONY: stress
+stress: $(B)/bin/perfmap-inject
+	PERFMAP_BUILD=$(abspath $(B)) tests/stress/run $(STRESS_CYCLES) $(STRESS_KILLS)

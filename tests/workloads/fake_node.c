@@ -1,0 +1,140 @@
+/*
+ * fake-node [VERSION [FAULT]] has Node's threads and the V8 functions that the agent calls, and
+ * nothing else. It stands in for what Debian cannot give us: a Node on musl, and future versions.
+ *
+ * FAULT is "shifted", for events with a field more in front, or "moving", for a listing that runs a
+ * collection in its forked child.
+ */
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define POLL_EVENTS 1024
+
+struct event {
+	uint64_t extra;
+	uint32_t type, code_type;
+	uint64_t start, size, unused[3];
+	uintptr_t name_or_new_start;
+	uint64_t name_size, unused_too;
+	const void *isolate;
+};
+
+typedef void handler_function(const void *event);
+
+static const char *version = "12.4.254.21", *fault = "";
+static char the_isolate;
+static _Thread_local void *current;
+static handler_function *handler;
+static pid_t own_pid;
+
+static void emit(struct event event)
+{
+	event.isolate = &the_isolate;
+	if (handler)
+		handler(strcmp(fault, "shifted") == 0 ? (void *)&event : &event.type);
+}
+
+static void emit_code(uint64_t start, const char *name)
+{
+	emit((struct event){ .code_type = 1,
+			     .start = start,
+			     .size = 0x40,
+			     .name_or_new_start = (uintptr_t)name,
+			     .name_size = strlen(name) });
+}
+
+#define EXPORTED(type, name, symbol, ...)       \
+	type name(__VA_ARGS__) __asm__(symbol); \
+	type name(__VA_ARGS__)
+
+EXPORTED(void, module_register, "node_module_register", void)
+{
+}
+
+EXPORTED(const char *, get_version, "_ZN2v82V810GetVersionEv", void)
+{
+	return version;
+}
+
+EXPORTED(void *, try_get_current, "_ZN2v87Isolate13TryGetCurrentEv", void)
+{
+	return current;
+}
+
+EXPORTED(bool, in_context, "_ZN2v87Isolate9InContextEv", void)
+{
+	return true;
+}
+
+EXPORTED(bool, is_locked, "_ZN2v86Locker8IsLockedEPNS_7IsolateE", void)
+{
+	return true;
+}
+
+/* The main thread is idle nearly always, and is served there. */
+EXPORTED(void, request_interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_", void)
+{
+}
+
+EXPORTED(void, get_code_range, "_ZN2v87Isolate12GetCodeRangeEPPvPm", void *isolate, void **start,
+	 size_t *size)
+{
+	*start = isolate;
+	*size = 0;
+}
+
+EXPORTED(void, get_stack_sample,
+	 "_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE", void)
+{
+}
+
+EXPORTED(void, set_handler,
+	 "_ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE",
+	 void *isolate, int list_existing, handler_function *new_handler)
+{
+	uint64_t address = 0x2000;
+
+	(void)isolate;
+	handler = new_handler;
+	if (!list_existing)
+		return;
+	emit_code(0x1000, "Builtin:Abort");
+	for (; strcmp(fault, "moving") == 0 && getpid() != own_pid && address < 0x4000;
+	     address += 0x1000)
+		emit((struct event){ .type = 1,
+				     .start = address,
+				     .size = 0x40,
+				     .name_or_new_start = address + 0x1000 });
+	emit_code(address, "JS:*existing /srv/fake.js:1:1");
+}
+
+static void *run_loop(void *isolate)
+{
+	struct epoll_event events[POLL_EVENTS];
+	int loop = epoll_create1(0);
+
+	current = isolate;
+	for (;;)
+		if (epoll_pwait(loop, events, POLL_EVENTS, isolate ? 50 : -1, NULL) == 0)
+			emit_code(0x9000, "JS:*later /srv/fake.js:2:1");
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t timers;
+
+	version = argc > 1 ? argv[1] : version;
+	fault = argc > 2 ? argv[2] : fault;
+	own_pid = getpid();
+	pthread_create(&timers, NULL, run_loop, NULL);
+	puts("ready");
+	fflush(stdout);
+	run_loop(&the_isolate);
+	return 0;
+}
