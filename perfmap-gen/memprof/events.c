@@ -95,9 +95,10 @@ static size_t decode_many(struct stream *stream, struct event *events, size_t ro
 
 	while (event < events + room && cursor_left(&in) &&
 	       decode_next(dialect, &in, &near, event, &ignored)) {
-		done = in.at;
-		if (unlikely(event++->source == SOURCE_C))
+		if (unlikely(*done >> 2 == SOURCE_C))
 			stream_end_c_table(stream);
+		done = in.at;
+		event++;
 	}
 	stream->in->window.at = done;
 	return (size_t)(event - events);

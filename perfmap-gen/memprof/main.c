@@ -168,6 +168,10 @@ static int run(const struct settings *settings)
 	    !check_body(settings, profile, &in, &err) || !profile_finish(profile, &err) ||
 	    !convert(profile, &settings->conversion, &out, &err) || !output_commit(&out, &err))
 		return cli_fail(&err);
+	if (settings->conversion.format != FORMAT_MAP && !profile->partial &&
+	    !sites_count(&profile->sites))
+		cli_warn("%s: the profiler recorded nothing between its start and its stop",
+			 in.name);
 	if (!profile->partial)
 		return STATUS_DONE;
 	cli_report(&profile->breach);

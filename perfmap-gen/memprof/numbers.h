@@ -25,11 +25,29 @@ struct region {
 
 #define NO_REGION ((struct region){ .pattern = 1 })
 
+/* Returns where the number ends, or NULL. */
+static __attribute__((noinline, unused)) const uint8_t *parse_uleb(const uint8_t *at,
+								   const uint8_t *end,
+								   uint64_t end_offset,
+								   uint64_t *out, struct error *err)
+{
+	struct cursor in = { at, end, end_offset };
+
+	return cursor_uleb(&in, out, err) ? in.at : NULL;
+}
+
+static ALWAYS_INLINE bool read_any_number(struct cursor *in, uint64_t *out, struct error *err)
+{
+	const uint8_t *next = parse_uleb(in->at, in->end, in->end_offset, out, err);
+
+	if (next)
+		in->at = next;
+	return next;
+}
+
 /* For any number, and quickest for one of a single byte. */
 static ALWAYS_INLINE bool read_number(struct cursor *in, uint64_t *out, struct error *err)
 {
-	struct cursor copy;
-
 	if (likely(cursor_left(in) && *in->at < 0x80)) {
 		*out = *in->at++;
 		return true;
@@ -39,11 +57,7 @@ static ALWAYS_INLINE bool read_number(struct cursor *in, uint64_t *out, struct e
 		in->at += 2;
 		return true;
 	}
-	copy = *in;
-	if (!cursor_uleb(&copy, out, err))
-		return false;
-	in->at = copy.at;
-	return true;
+	return read_any_number(in, out, err);
 }
 
 static inline void region_enter(struct region *region, uint64_t word, size_t length, uint64_t value)
@@ -60,7 +74,7 @@ static inline void region_enter(struct region *region, uint64_t word, size_t len
 static ALWAYS_INLINE bool read_address(struct cursor *in, struct region *region, uint64_t *out,
 				       struct error *err)
 {
-	struct cursor copy;
+	const uint8_t *start = in->at;
 	uint64_t word;
 	uint32_t low;
 
@@ -73,11 +87,9 @@ static ALWAYS_INLINE bool read_address(struct cursor *in, struct region *region,
 		in->at += region->length;
 		return true;
 	}
-	copy = *in;
-	if (!cursor_uleb(&copy, out, err))
+	if (!read_any_number(in, out, err))
 		return false;
-	region_enter(region, word, (size_t)(copy.at - in->at), *out);
-	in->at = copy.at;
+	region_enter(region, word, (size_t)(in->at - start), *out);
 	return true;
 }
 

@@ -39,6 +39,7 @@ void profile_free(struct profile **pointer)
 	heap_deinit(&profile->heap);
 	stacks_deinit(&profile->stacks);
 	free(profile);
+	*pointer = NULL;
 }
 
 static void pass_deinit(struct pass *pass)

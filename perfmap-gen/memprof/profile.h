@@ -30,7 +30,8 @@ struct profile {
 
 /* NULL when memory runs out. */
 struct profile *profile_new(enum profile_goal goal, bool lua_only);
-void profile_free(struct profile **profile);
+/* Takes the variable, for CLEANUP(), and leaves NULL in it. */
+void profile_free(struct profile **pointer);
 
 bool profile_read(struct profile *profile, struct input *in, struct error *err);
 

@@ -22,7 +22,7 @@ struct clue {
 
 struct weaver {
 	const struct sites *sites;
-	VEC(struct clue) clues; /* by site */
+	struct clue *clues; /* by site */
 	struct stacks *woven;
 	struct stack lua; /* what is not placed yet */
 	struct stack host;
@@ -86,12 +86,11 @@ static bool gather_clues(struct weaver *weaver, const struct functions *function
 	}
 	for (uint32_t id = 0; id < count; id++) {
 		const struct site *site = sites_get(weaver->sites, id);
-		struct clue clue = { is_native(site) ? ROLE_NATIVE : ROLE_PLAIN, NULL };
 
 		if (site->kind == SITE_HOST)
-			clue = host_clue(functions, &callbacks, site->owner);
-		if (!vec_push(&weaver->clues, clue))
-			return false;
+			weaver->clues[id] = host_clue(functions, &callbacks, site->owner);
+		else if (is_native(site))
+			weaver->clues[id].role = ROLE_NATIVE;
 	}
 	return true;
 }
@@ -111,8 +110,7 @@ static bool implements(struct span symbol, const char *builtin)
 
 static enum role role_at(const struct weaver *weaver, size_t at)
 {
-	return at < weaver->host.depth ? weaver->clues.items[weaver->host.frames[at]].role
-				       : ROLE_PLAIN;
+	return at < weaver->host.depth ? weaver->clues[weaver->host.frames[at]].role : ROLE_PLAIN;
 }
 
 /* Whether this host frame is the next native frame of the Lua stack. */
@@ -123,7 +121,7 @@ static bool ends_run(const struct weaver *weaver, size_t at)
 
 	if (at >= weaver->host.depth || weaver->run == weaver->lua.depth)
 		return false;
-	function = weaver->clues.items[weaver->host.frames[at]].function;
+	function = weaver->clues[weaver->host.frames[at]].function;
 	native = sites_get(weaver->sites, weaver->lua.frames[weaver->run]);
 	if (!function)
 		return false;
@@ -160,7 +158,7 @@ static bool has_run(const struct weaver *weaver, size_t at, size_t first_match)
 static void measure_run(struct weaver *weaver)
 {
 	for (weaver->run = 0; weaver->run < weaver->lua.depth; weaver->run++)
-		if (weaver->clues.items[weaver->lua.frames[weaver->run]].role == ROLE_NATIVE)
+		if (weaver->clues[weaver->lua.frames[weaver->run]].role == ROLE_NATIVE)
 			break;
 }
 
@@ -249,9 +247,9 @@ static bool weave_all(struct weaver *weaver, const struct stacks *apart)
 bool weave_stacks(const struct stacks *apart, const struct sites *sites,
 		  const struct functions *functions, struct stacks *woven, struct error *err)
 {
-	struct weaver weaver = { .sites = sites, .woven = woven };
-	bool ok = gather_clues(&weaver, functions) && weave_all(&weaver, apart);
+	AUTO_FREE struct clue *clues = calloc((size_t)sites_count(sites) + 1, sizeof(*clues));
+	struct weaver weaver = { .sites = sites, .clues = clues, .woven = woven };
 
-	vec_deinit(&weaver.clues);
-	return ok || error_nomem(err);
+	return (clues && gather_clues(&weaver, functions) && weave_all(&weaver, apart)) ||
+	       error_nomem(err);
 }
