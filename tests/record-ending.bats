@@ -42,10 +42,11 @@ perf_below() {
 }
 
 @test "record: a launched command gets the signal, and its status comes back" {
-	start_recording -- node "$WORKLOADS/busy-for.js" work 60000
+	start_recording -- node "$WORKLOADS/on-demand.js"
+	wait_until grep -q '^ready' "$LOG"
 	kill -TERM "$RECORD"
 	recording_ends_with 143
-	names JS: 10
+	names JS:earlyWork 10
 }
 
 @test "record: ends when the target exits, and does not wait for the timer" {

@@ -23,6 +23,15 @@ recording_ends_with() {
 	[ "$status" = "$1" ]
 }
 
+# So that the files in /tmp of processes that only perfmap-record knew of are removed too.
+adopt_recorded() {
+	local pid
+
+	for pid in $(perf script -f -F pid -G | sort -u); do
+		is_running "$pid" || adopt "$pid"
+	done
+}
+
 logging_is() { [[ $(perfmap-inject --status "$2") == "$2 $1 "* ]]; }
 
 # names PATTERN PERCENT [FILE]: more than that share of the samples have such a frame.

@@ -24,13 +24,20 @@ load record
 	local probe='cat; node -p "Error.stackTraceLimit"; grep -E "^Sig(Ign|Blk)" /proc/self/status; ls /proc/self/fd'
 
 	export NODE_OPTIONS=--stack-trace-limit=77
-	diff <(echo input | sh -c "$probe") <(echo input | perfmap-record -q -- sh -c "$probe")
+	echo input | sh -c "$probe" >alone
+	echo input | perfmap-record -q -- sh -c "$probe" >recorded
+	diff alone recorded
 }
 
-@test "record: a Node whose environment was cleared is attached" {
-	perfmap-record -F 199 -- env -i "$(command -v node)" "$WORKLOADS/busy-for.js" hiddenWork 1500
-	adopt "$(perf script -F pid -G | head -n 1 | tr -d ' ')"
-	names 'JS:hiddenWork' 30
+@test "record: a launched Node gets names without its environment, as another user, and as PID 1" {
+	open_to_user
+	work="$(command -v node) $WORKLOADS/busy-for.js"
+	perfmap-record -F 199 -- sh -c "env -i $work noEnvironment 900
+		${AS_USER[*]} $work otherUser 900; unshare -pf --mount-proc $work ownPids 900"
+	adopt_recorded
+	names 'JS:noEnvironment' 5
+	names 'JS:otherUser' 5
+	names 'JS:ownPids' 5
 }
 
 @test "record: a daemon that outlives the command can still start Node" {
@@ -64,7 +71,7 @@ load record
 	perfmap-record --tree -p "$PID" -- sh -c 'echo >go; until [ -e done ]; do sleep 0.1; done'
 	names 'JS:earlyWork' 15
 	names 'JS:laterWork' 10
-	for pid in $(perf script -F pid -G | sort -u); do adopt "$pid"; done
+	adopt_recorded
 }
 
 @test "record --dry-run: prints the commands, lets the user's options win, and touches nothing" {
@@ -129,6 +136,6 @@ load record
 	names '^(_start|(__)?clone3?);' 97
 	names 'JS:renderShelf' 10
 	# Unnamed JS would show as anonymous memory, or as the interpreter's entry.
-	perf script -F ip,sym,dso --max-stack 1000 | grep -E 'js.so|anon|/tmp/perf-|InterpreterEntryTramp' >frames
+	perf script -F ip,sym,dso --max-stack 1000 | grep -E 'js.so|//anon|/tmp/perf-[0-9]|InterpreterEntryTramp' >frames
 	holds "$(share 'js.so' <frames) > 99"
 }

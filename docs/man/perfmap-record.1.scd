@@ -26,7 +26,7 @@ be a load generator.
 Without *-p*, the command is recorded with everything that it starts, until it
 exits. It keeps its terminal, input and signals. Each Node in it loads the agent
 at start-up through *NODE_OPTIONS*, so no right to trace is needed. A Node whose
-environment was cleared is attached like any other.
+environment was cleared, or that runs as another user, is attached like any other.
 
 # OPTIONS
 
@@ -151,6 +151,10 @@ A process that starts during the recording is noticed within about 10 ms under a
 command, and 50 ms under *--tree*. A LuaJIT, or a Node that has to be attached,
 has no names before that. A process that enters the container later, as with
 *docker exec*, is not a descendant and is not recorded.
+
+A launched Node must be able to read the loader in _/tmp_ (or *$TMPDIR*), or it
+does not start. Attach with *-p* to one that runs with *--permission*, or in a
+sandbox with a _/tmp_ of its own.
 
 # EXIT STATUS
 

@@ -41,6 +41,20 @@ static uint64_t bound_by_section(const struct elf_file *file, const GElf_Sym *en
 	return (section.sh_addr + section.sh_size - entry->st_value) | SIZE_IS_BOUND;
 }
 
+/* perf also takes the labels of hand-written assembly, but not ARM's "$x" markers. */
+static bool is_function(const struct elf_file *file, const GElf_Sym *entry, const char *name)
+{
+	unsigned int type = GELF_ST_TYPE(entry->st_info);
+	GElf_Shdr section;
+
+	if (type != STT_NOTYPE)
+		return type == STT_FUNC || type == STT_GNU_IFUNC;
+	return name[0] != '$' && GELF_ST_VISIBILITY(entry->st_other) == STV_DEFAULT &&
+	       gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) &&
+	       (section.sh_flags & SHF_EXECINSTR) &&
+	       entry->st_value - section.sh_addr < section.sh_size;
+}
+
 static bool add_table(struct elf_symbols *symbols, const struct elf_file *file, uint32_t type)
 {
 	struct elf_table table = elf_file_table(file, type);
@@ -49,8 +63,7 @@ static bool add_table(struct elf_symbols *symbols, const struct elf_file *file, 
 	for (size_t i = 0; i < table.count; i++) {
 		struct elf_symbol symbol = { .name = elf_table_get(&table, i, &entry) };
 
-		if (!symbol.name || (GELF_ST_TYPE(entry.st_info) != STT_FUNC &&
-				     GELF_ST_TYPE(entry.st_info) != STT_GNU_IFUNC))
+		if (!symbol.name || !is_function(file, &entry, symbol.name))
 			continue;
 		symbol.address = entry.st_value;
 		symbol.binding = GELF_ST_BIND(entry.st_info);

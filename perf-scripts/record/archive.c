@@ -2,6 +2,7 @@
 
 #include "lib/base/file.h"
 #include "lib/cli/message.h"
+#include "lib/map/journal.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -16,6 +17,7 @@ void archive_deinit(struct archive *archive)
 	}
 	vec_deinit(&archive->held);
 	vec_deinit(&archive->uses);
+	vec_deinit(&archive->aliases);
 	strset_deinit(&archive->identities);
 }
 
@@ -68,8 +70,9 @@ static bool make_parents(char *path)
 	return made;
 }
 
-/* A target's user chose the source, so its size is checked against `room`. */
-static bool save(struct archive *archive, int from, const struct text *path, uint64_t room)
+/* Writes `head` and the rest of `from`, whose size a target's user chose, and so is checked. */
+static bool save(struct archive *archive, struct span head, int from, const struct text *path,
+		 uint64_t room)
 {
 	AUTO_CLOSE int to = -1;
 	struct stat file;
@@ -79,7 +82,7 @@ static bool save(struct archive *archive, int from, const struct text *path, uin
 	errno = ENOSPC;
 	if ((uint64_t)file.st_size <= room && make_parents(path->data))
 		to = open(path->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (to >= 0 && lseek(from, 0, SEEK_SET) == 0 && file_copy(from, to))
+	if (to >= 0 && file_write_all(to, head.data, head.size) && file_copy(from, to))
 		return true;
 	if (errno != EEXIST)
 		warn_once(archive, path->data);
@@ -102,7 +105,8 @@ static void save_binary(struct archive *archive, const struct file_use *use, uin
 	if (file->copy && !path.failed && make_parents(path.data) &&
 	    (link(file->copy, path.data) == 0 || errno == EEXIST))
 		return;
-	if (!save(archive, file->fd, &path, *room))
+	if (lseek(file->fd, 0, SEEK_SET) != 0 ||
+	    !save(archive, span_of(""), file->fd, &path, *room))
 		return;
 	*room -= MIN(*room, (uint64_t)theirs.st_size);
 	if (!file->copy)
@@ -123,7 +127,7 @@ void archive_save_map(struct archive *archive, const struct place *map, pid_t pi
 
 	text_printf(&path, "%s/" KEPT_MAPS "/%d.map", archive->files->folder, pid);
 	if (fd >= 0)
-		save(archive, fd, &path, LARGEST_LOG);
+		save(archive, span_of(""), fd, &path, LARGEST_LOG);
 }
 
 void archive_save_journal(struct archive *archive, const struct process *process)
@@ -138,24 +142,50 @@ void archive_save_journal(struct archive *archive, const struct process *process
 	text_printf(&path, "%s/" KEPT_JOURNALS "/%d-%" PRIu64 ".node.journal",
 		    archive->files->folder, process->pid, process->start_ticks);
 	if (fd >= 0)
-		save(archive, fd, &path, LARGEST_LOG);
+		save(archive, span_of(""), fd, &path, LARGEST_LOG);
 }
 
-void archive_save_preloaded(struct archive *archive, const char *preload_folder)
+void archive_note_inner_pid(struct archive *archive, const struct process *process)
 {
-	CLEANUP(text_deinit) struct text path = { 0 };
-	AUTO_CLOSEDIR DIR *journals = NULL;
+	struct alias alias = { process->inner_pid, process->pid, process->start_ticks };
 
-	text_printf(&path, "%s/journals", preload_folder);
-	journals = opendir(text_string(&path));
+	if (alias.inner_pid != alias.pid)
+		(void)vec_push(&archive->aliases, alias);
+}
+
+/* Takes the descriptor over. */
+static void save_launched(struct archive *archive, int fd, const char *name)
+{
+	CLEANUP(text_deinit) struct text path = { 0 }, header = { 0 };
+	CLEANUP(input_close) struct input in = { 0 };
+	struct journal_owner owner;
+	struct error ignored;
+
+	if (!input_adopt(&in, fd, name, &ignored) || !in.size ||
+	    !journal_read_header(&in, &owner, &ignored) ||
+	    lseek(in.fd, (off_t)cursor_offset(&in.window), SEEK_SET) < 0)
+		return;
+	vec_for_each(alias, &archive->aliases) {
+		if (alias->inner_pid == owner.pid && alias->start_ticks == owner.start_ticks) {
+			owner.pid = alias->pid;
+			break;
+		}
+	}
+	journal_add_header(&header, owner.created - (uint64_t)owner.clock_offset, &owner);
+	text_printf(&path, "%s/" KEPT_JOURNALS "/%d-%" PRIu64 ".launched.journal",
+		    archive->files->folder, owner.pid, owner.start_ticks);
+	save(archive, text_span(&header), in.fd, &path, LARGEST_LOG);
+}
+
+void archive_save_preloaded(struct archive *archive, const char *folder)
+{
+	AUTO_CLOSEDIR DIR *journals = opendir(folder);
+
 	for (const struct dirent *entry; journals && (entry = readdir(journals));) {
-		AUTO_CLOSE int fd = openat(dirfd(journals), entry->d_name,
-					   O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		int fd = openat(dirfd(journals), entry->d_name,
+				O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
-		text_truncate(&path, 0);
-		text_printf(&path, "%s/" KEPT_JOURNALS "/launched-%s", archive->files->folder,
-			    entry->d_name);
-		if (fd >= 0 && span_ends(span_of(entry->d_name), ".journal"))
-			save(archive, fd, &path, LARGEST_LOG);
+		if (fd >= 0)
+			save_launched(archive, fd, entry->d_name);
 	}
 }

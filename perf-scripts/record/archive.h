@@ -18,11 +18,18 @@ struct file_use {
 	uint32_t file;
 };
 
+/* A launched Node in a PID namespace signs its journal with a PID that perf does not see. */
+struct alias {
+	pid_t inner_pid, pid;
+	uint64_t start_ticks;
+};
+
 struct archive {
 	const struct files *files;
 	struct strset identities; /* "DEVICE INODE PATH", numbered as `held` is */
 	VEC(struct held_file) held;
 	VEC(struct file_use) uses;
+	VEC(struct alias) aliases;
 	bool warned;
 };
 
@@ -41,7 +48,9 @@ void archive_save_map(struct archive *archive, const struct place *map, pid_t pi
 /* Copies the journal that perfmap-inject keeps in /tmp. */
 void archive_save_journal(struct archive *archive, const struct process *process);
 
-/* Copies the journals that launched Nodes wrote. */
-void archive_save_preloaded(struct archive *archive, const char *preload_folder);
+void archive_note_inner_pid(struct archive *archive, const struct process *process);
+
+/* Copies the journals that launched Nodes wrote, under the PIDs that were noted. */
+void archive_save_preloaded(struct archive *archive, const char *folder);
 
 #endif

@@ -7,7 +7,9 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/capability.h>
+#include <linux/perf_event.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 /* Just off round numbers, so that sampling does not beat with a program's timers. */
 #define ATTACH_HZ 99
@@ -96,11 +98,26 @@ static uint64_t choose_ring(const struct settings *settings, uint32_t stack_dump
 	return ring;
 }
 
+static bool may_sample_kernel(void)
+{
+	struct perf_event_attr event = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(event),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.disabled = 1,
+	};
+	AUTO_CLOSE int fd =
+		(int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd >= 0;
+}
+
 struct sampling sampling_choose(const struct settings *settings, unsigned int runtimes,
 				uint64_t free_space)
 {
 	struct sampling sampling = {
 		.stack_dump = choose_stack_dump(settings->perf.call_graph, runtimes),
+		.kernel = settings->sudo || may_sample_kernel(),
 		.tracepoints =
 			access("/sys/kernel/tracing/events/sched/sched_switch/id", R_OK) == 0 ||
 			access("/sys/kernel/debug/tracing/events/sched/sched_switch/id", R_OK) == 0,
@@ -181,6 +198,10 @@ void sampling_add_options(struct words *out, const struct settings *settings,
 		words_add(out, "--call-graph");
 		words_addf(out, "dwarf,%" PRIu32, sampling->stack_dump);
 	}
+	/* perf falls back to user code by itself, but newer kernels also refuse its kernel call
+	 * chains. */
+	if (!sampling->kernel)
+		words_add(out, "--user-callchains");
 	if (!sampling->stack_dump && !chosen->registers)
 		words_add(out, "--user-regs=" LUA_REGISTERS);
 	if (!chosen->ring && sampling->ring_size > PERF_RING_SIZE) {

@@ -7,6 +7,7 @@
 struct sampling {
 	uint32_t stack_dump; /* bytes a sample; 0 if the user chose frame pointers */
 	uint64_t ring_size;  /* bytes a CPU */
+	bool kernel;	     /* may be sampled by this user */
 	bool tracepoints;    /* --off-cpu can use sched:sched_switch */
 };
 

@@ -72,7 +72,7 @@ void perf_relay_messages(const struct perf *perf)
 		cli_say("perf said:%s", said.data);
 }
 
-static bool explain_refusal(struct error *err)
+bool perf_explain_refusal(struct error *err)
 {
 	CLEANUP(text_deinit) struct text setting = { 0 };
 	long level;
@@ -106,7 +106,7 @@ static bool explain_failure(const struct perf *perf, struct error *err)
 	text = text_string(&said);
 	if (strstr(text, "perf_event_paranoid") || strstr(text, "No permission to enable") ||
 	    (strstr(text, "perf_event_open") && strstr(text, "not permitted")))
-		return explain_refusal(err);
+		return perf_explain_refusal(err);
 	error_set(err, "perf record could not start (status %d)%s%s", perf->status,
 		  *text ? ":" : "", text);
 	/* Ubuntu's /usr/bin/perf is a script that wants the running kernel's own package. */

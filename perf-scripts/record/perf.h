@@ -19,6 +19,9 @@ struct perf {
 bool perf_start(struct perf *perf, const struct words *options, const char *output, bool controlled,
 		struct error *err);
 
+/* Sets the error for sampling that the kernel does not allow. */
+bool perf_explain_refusal(struct error *err);
+
 /* For a perf that was started with -D -1. */
 bool perf_enable(struct perf *perf);
 

@@ -224,6 +224,9 @@ static bool begin(struct recorder *recorder, struct error *err)
 	AUTO_FREE char *journals = files_part(recorder->files, KEPT_JOURNALS);
 	bool disabled;
 
+	/* Threads block inside the kernel: perf would go on without it, and record nothing. */
+	if (recorder->settings->off_cpu && !recorder->sampling.kernel)
+		return perf_explain_refusal(err);
 	if (!journals || !file_make_folders(journals, 0700))
 		return error_errno(err, "cannot write in %s", recorder->files->folder);
 	if (!meter_init(&recorder->meter, recorder->settings, recorder->files, &recorder->sampling,
@@ -311,9 +314,9 @@ static void retire_preload(struct recorder *recorder)
 
 	if (!folder)
 		return;
-	archive_save_preloaded(&recorder->archive, folder);
-	process_children(&recorder->keeper, &survivors, &ignored);
 	text_printf(&journals, "%s/journals", folder);
+	archive_save_preloaded(&recorder->archive, text_string(&journals));
+	process_children(&recorder->keeper, &survivors, &ignored);
 	remove_tree(survivors.count ? text_string(&journals) : folder);
 }
 

@@ -24,11 +24,15 @@ struct target *targets_find(const struct targets *targets, pid_t pid)
 	return NULL;
 }
 
+/* Another user cannot write a journal into the loader's folder. */
 static bool is_preloaded(const struct targets *targets, const struct process *process)
 {
 	CLEANUP(text_deinit) struct text environment = { 0 };
+	struct stat folder;
 
-	return targets->preloaded && file_read_at(process->dir, "environ", &environment) &&
+	return targets->preloaded && stat(targets->preloaded, &folder) == 0 &&
+	       (process->uid == folder.st_uid || process->uid == 0) &&
+	       file_read_at(process->dir, "environ", &environment) &&
 	       memmem(text_string(&environment), environment.size, targets->preloaded,
 		      strlen(targets->preloaded));
 }
@@ -128,6 +132,7 @@ static bool may_have_forked(struct targets *targets)
 
 static void release(struct targets *targets, struct target *target)
 {
+	archive_note_inner_pid(targets->archive, &target->process);
 	if (target->leased)
 		archive_save_journal(targets->archive, &target->process);
 	else if (target->map.folder >= 0 && !target->runtimes)
