@@ -109,7 +109,7 @@ its name: _bytes_, _ns_, or else that name.
 
 A kernel frame ends in *\_[k]*. A frame without a name is its file in brackets, or
 _[unknown]_ if it is in no file. Symbols lose their versions. In a name, a
-semicolon becomes a colon and a control byte *\\x*_HH_; nothing else is changed or
+semicolon becomes a colon and a control byte \\xHH; nothing else is changed or
 cut. Functions that a compiler inlined count for their callers.
 
 There is a warning when stacks were cut at the kernel's

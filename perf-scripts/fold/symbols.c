@@ -173,12 +173,17 @@ static struct source *source_of(struct symbols *symbols, struct perf_mapping *ma
 	return mapping->user;
 }
 
+static bool was_on_disk(const char *path)
+{
+	return *path == '/' && !span_starts(span_of(path), "/memfd:");
+}
+
 static void open_binary(struct symbols *symbols, struct source *source,
 			const struct perf_mapping *mapping)
 {
 	source->missing = !binary_open(&source->binary, mapping, symbols->build_id_cache);
 	if (source->missing) {
-		if (*mapping->path == '/' && !symbols->missing_files++)
+		if (was_on_disk(mapping->path) && !symbols->missing_files++)
 			symbols->first_missing = mapping->path;
 	} else if (symbols->open_files < OPEN_FILES_MAX) {
 		symbols->open_files++;

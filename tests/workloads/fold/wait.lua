@@ -1,6 +1,9 @@
 -- usage: wait.lua block|write ROUNDS. Two functions block at 3:1, or write bytes at 100:1.
 local ffi = require("ffi")
-ffi.cdef("int poll(void *fds, unsigned long count, int milliseconds);")
+ffi.cdef([[
+	int poll(void *fds, unsigned long count, int milliseconds);
+	int clock_gettime(int clock, long time[2]);
+]])
 
 local sink = assert(io.open("/dev/null", "w"))
 local report, entry = string.rep("x", 10000), string.rep("x", 100)
@@ -23,14 +26,21 @@ local function write_log()
 	sink:flush()
 end
 
--- The program's own pause, in which a profiler that has just launched it can find the VM.
-ffi.C.poll(nil, 0, 300)
-for _ = 1, tonumber(arg[2]) do
-	if arg[1] == "block" then
-		wait_for_database()
-		wait_for_cache()
-	else
-		write_report()
-		write_log()
-	end
+local function now()
+	local time = ffi.new("long[2]")
+	ffi.C.clock_gettime(1, time)
+	return tonumber(time[0]) + tonumber(time[1]) / 1e9
 end
+
+-- A pause in which a profiler that has just launched this can find the VM.
+ffi.C.poll(nil, 0, 300)
+
+local blocks, long, short = arg[1] == "block", 0, 0
+for _ = 1, tonumber(arg[2]) do
+	local start = now()
+	if blocks then wait_for_database() else write_report() end
+	local middle = now()
+	if blocks then wait_for_cache() else write_log() end
+	long, short = long + middle - start, short + now() - middle
+end
+print("ratio " .. long / short)

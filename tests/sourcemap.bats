@@ -1,0 +1,95 @@
+#!/usr/bin/env bats
+# Source maps, on what tsc and esbuild really write and Node really runs.
+# shellcheck disable=SC2154
+
+load helpers
+
+setup() {
+	enter_sandbox
+	cp -r "$WORKLOADS/sourcemap" src
+}
+
+bundle() {
+	esbuild src/cart.ts --bundle --minify --platform=node --log-level=error --charset=utf8 "$@"
+}
+
+# profile NODE [NODE OPTION]... SCRIPT. Without inlining, every function keeps its frame.
+profile() {
+	perfmap-record -q -- "$(runtime "$1")" --no-turbo-inlining "${@:2}" 150
+	perfmap-fold -o stacks.txt
+}
+
+# has_original_names [COLUMN PATTERN]
+has_original_names() {
+	local column=${1-:[0-9]+} from=$WORK/src
+
+	grep -qE "JS:serveShoppers $from/cart.ts:24$column;JS:checkOut $from/cart.ts:22$column;.*JS:totalPrice $from/cart.ts:13$column;JS:applyTax $from/tax.ts:5$column" stacks.txt ||
+		{ grep -o 'JS:[^;]*' stacks.txt | grep -v ' node:' | sort | uniq -c >&2 && return 1; }
+	grep -qE "JS:Cart $from/cart.ts:[69]$column;JS:applyTax " stacks.txt
+}
+
+has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
+
+@test "source maps: a minified bundle gets its original names, files and lines, unless turned off" {
+	bundle --sourcemap --outfile=dist/app.js
+	lacks "$(cat dist/app.js)" applyTax
+	profile node dist/app.js
+	has_original_names
+	contains "$(perf script -G -F ip,srcline --dsos js.so 2>/dev/null)" tax.ts:
+
+	perfmap-resolve -q -i perf.data.raw -o plain.data --no-source-maps
+	perfmap-fold -i plain.data -o stacks.txt
+	grep -q "JS:totalPrice $WORK/dist/app.js:1:" stacks.txt
+	run -1 grep -q applyTax stacks.txt
+}
+
+@test "source maps: an inline one, of an ES module in a folder with an odd name" {
+	bundle --sourcemap=inline --format=esm --outfile='my dist é/app.mjs'
+	profile node22 'my dist é/app.mjs'
+	has_original_names
+}
+
+@test "source maps: on a Node that gives no column, a one-line bundle is searched by name" {
+	bundle --sourcemap --outfile=dist/app.js
+	profile node18 dist/app.js
+	has_original_names ''
+}
+
+@test "source maps: tsc's, with a source root; a jitdump's lines are mapped too" {
+	tsc --sourceMap --sourceRoot "$WORK/src" --target es2020 --module commonjs --lib es2015 --typeRoots src \
+		--skipLibCheck --outDir dist src/cart.ts
+	profile node dist/cart.js
+	has_original_names
+
+	perf record -q --no-bpf-event -k mono -e cpu-clock -F 999 -o jit.data \
+		node --perf-prof dist/cart.js 200
+	perfmap-resolve -q -i jit.data
+	perf script -i jit.data -F ip,srcline --dsos js.so 2>/dev/null | grep -o '[a-z]*\.[jt]s:[0-9]*$' >lines.txt
+	holds "$(share '^tax.ts:[89]$' <lines.txt) > 60"
+	contains "$(perf annotate -i jit.data --stdio --dsos js.so 2>/dev/null)" 'Math.sqrt(cents * rate + i)'
+}
+
+@test "source maps: one that is damaged, or no file, is reported and the recording is whole" {
+	bundle --sourcemap --outfile=dist/app.js
+	profile node dist/app.js
+	truncate -s 200 dist/app.js.map
+	run -0 perfmap-resolve -i perf.data.raw -o out.data
+	contains "$output" "$WORK/dist/app.js.map: not valid JSON"
+	contains "$(perfmap-fold -i out.data)" "JS:totalPrice $WORK/dist/app.js:1:"
+
+	rm dist/app.js.map
+	mkfifo dist/app.js.map
+	run -0 perfmap-resolve -i perf.data.raw -o out.data
+	contains "$output" 'app.js.map: not a regular file'
+}
+
+@test "source maps: a container's are read from inside it" {
+	bundle --sourcemap --outfile=built/app.js
+	mkdir dist
+	# shellcheck disable=SC2016
+	start unshare -m sh -c 'mount --bind built dist && exec node --no-turbo-inlining dist/app.js 30000'
+	wait_until has_started "$PID"
+	perfmap-record -q -F 999 -p "$PID" -- sleep 0.4
+	perfmap-fold -o stacks.txt
+	grep -q "JS:applyTax $WORK/src/tax.ts:5:" stacks.txt
+}
