@@ -6,7 +6,7 @@ SHELL_FILES = $(shell grep -lE '^(.!.*\b(ba)?sh$$|.!.*bats$$|. shellcheck shell=
 
 .PHONY: lint-format lint-shell lint-lua lint-js lint-tidy lint-cppcheck format-changed
 
-lint: lint-format lint-shell lint-lua lint-js lint-cppcheck lint-tidy
+lint: man lint-format lint-shell lint-lua lint-js lint-cppcheck lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)

@@ -17,9 +17,9 @@ struct cursor {
 /* `offset` is where `data` lies in its file. */
 static inline struct cursor cursor_over(const void *data, size_t size, uint64_t offset)
 {
-	const uint8_t *at = data;
+	const uint8_t *at = data ? data : ""; /* even adding 0 to NULL is undefined */
 
-	return (struct cursor){ at, size ? at + size : at, offset + size };
+	return (struct cursor){ at, at + size, offset + size };
 }
 
 static inline size_t cursor_left(const struct cursor *in)

@@ -10,8 +10,7 @@ struct span span_cut(struct span *rest, char separator)
 	const char *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
 	struct span head = found ? span_between(rest->data, found) : *rest;
 
-	if (rest->size)
-		span_advance(rest, head.size + (found != NULL));
+	span_advance(rest, head.size + (found != NULL));
 	return head;
 }
 

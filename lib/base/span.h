@@ -51,7 +51,8 @@ static inline bool span_ends(struct span span, const char *suffix)
 
 static inline void span_advance(struct span *span, size_t size)
 {
-	span->data += size;
+	if (size)
+		span->data += size;
 	span->size -= size;
 }
 

@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# Runs the manual's commands as they are printed. A block of a page is run if the line above it is
+# "<!-- tested: SCENE -->"; scene_SCENE provides what it expects, and says what it must show.
+
+load helpers
+
+ROOT=$TESTS/..
+
+scene_node() {
+	start_ready node "$WORKLOADS/on-demand.js"
+	SHOWS='JS:earlyWork'
+}
+
+scene_mixed() {
+	start_ready node "$ROOT/examples/mixed/shop.js" "$BUILD/examples/mixed.node"
+	SHOWS='JS:handleOrder.*Lua:price_item'
+}
+
+scene_both() {
+	start_ready luajit "$ROOT/examples/orders.lua"
+	export LUA=$PID
+	scene_node
+	export NODE=$PID
+	SHOWS='Lua:.*orders.lua'
+}
+
+scene_waiting() {
+	start_ready node -e 'console.log("ready"); (function napper() {
+		for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10) })()'
+	SHOWS='JS:napper'
+}
+
+scene_container() {
+	start_ready unshare -pmf --mount-proc sh -c \
+		"exec 4<$WORKLOADS/on-demand.js; mount -t tmpfs -o ro none /tmp; cd /; exec node - <&4"
+	read -r PID < <(children_of "$PID"; echo)
+	SHOWS='JS:earlyWork'
+}
+
+scene_stream() {
+	xz -dcf "$FIXTURES"/streams/v3-leak.bin* >memprof.bin
+	SHOWS='holds'
+}
+
+# The manual records for seconds; a moment does here.
+shorten_sleep() {
+	mkdir shims
+	printf '#!/bin/sh\nexec %s 0.5\n' "$(command -v sleep)" >shims/sleep
+	chmod +x shims/sleep
+}
+
+run_blocks() {
+	local block scene
+
+	shorten_sleep
+	awk '/^<!-- tested: / { file = "block." ++count "." $3; getline; next }
+		/^```/ { file = "" } file { print >file }' "$ROOT/$1"
+	for block in block.*; do
+		scene=${block##*.}
+		mkdir "run.$block"
+		cd "run.$block" || return
+		cat "../$block"
+		"scene_$scene"
+		PID=$PID PATH=$WORK/shims:$PATH bash -e -o pipefail "../$block" >shown
+		[ ! -e perf.data ] || stacks perf.data >>shown
+		[ ! -e "/tmp/perf-$PID.map" ] || [ -e perf.data ] || cat "/tmp/perf-$PID.map" >>shown
+		grep -q "$SHOWS" shown
+		end_processes
+		cd ..
+	done
+}
+
+@test "manual: the README" { run_blocks README.md; }
+@test "manual: Node in production" { run_blocks docs/node.md; }
+@test "manual: Docker and Kubernetes" { run_blocks docs/containers.md; }
+
+@test "manual: every link leads somewhere" {
+	for page in "$ROOT"/*.md "$ROOT"/docs/*.md; do
+		while read -r link; do
+			[ -e "$(dirname "$page")/${link%%#*}" ] || { echo "$page: $link" && false; }
+		done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
+	done
+}
+
+@test "the demo shows JS, Lua and C++ in stock perf report, and leaves a flame graph" {
+	ln -s "$BUILD/examples" examples
+	run -0 "$ROOT/examples/demo" .
+	contains "$output" '[.] JS:renderReceipt'
+	contains "$output" '[.] Lua:total orders.lua'
+	contains "$output" '[.] v8::'
+	[[ $output == *'One stack'*JS:handleOrder*lua_pcall*Lua:price_item*compute_tax* ]]
+	grep -q price_item demo/cpu.html
+}
