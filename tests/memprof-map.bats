@@ -95,9 +95,7 @@ well_formed() {
 	run -0 map_of v3-names
 	contains "$output" 'Lua:~two\x0alines;€:0'
 	contains "$output" 'Lua:~dir/über;file.lua:0'
-	stream ljs1 lua 0x1000 "s:$(printf 'é%.0s' {1..99})+é and more" 0 end ljm1 end >s.bin
-	run -0 perfmap-memprof s.bin
-	contains "$output" "éé+...:0"
+	contains "$output" 'Lua:~[string "-- café; привет; 日本..."]:0'
 }
 
 @test "the second version's two grammars are told apart by a symbol or by an event" {

@@ -101,6 +101,14 @@ woven() {
 	folded_of ljp1-sys-short | grep -q ';CFUNC 0x55ae7c7272b0;Lua:sys_short.lua:0;'
 }
 
+@test "a frame far beyond an export is not given its name, unless static functions are listed too" {
+	sample=(end ljp2 in-gc 0x11800 0x11100 0x10300 0 end)
+	run -0 perfmap-memprof -f folded < <(stream ljs3 c 0x10010 s:near c 0x10400 s:next c 0x11010 s:far "${sample[@]}")
+	[ "$output" = "near;far;[unknown];[GC] 1" ]
+	run -0 perfmap-memprof -f folded < <(stream ljs3 c 0x10010 s:frame_dummy c 0x11010 s:far "${sample[@]}")
+	[ "$output" = "frame_dummy;far;far;[GC] 1" ]
+}
+
 @test "samples outside Lua code say what the VM was doing" {
 	stream ljs3 end ljp2 x00 0 x04 0 x04 0 x05 0 x06 0 x07 0 x08 0 end >s.bin
 	[ "$(perfmap-memprof -f folded s.bin | xargs)" = \
@@ -115,7 +123,8 @@ woven() {
 
 @test "built-ins have their names, and a chunk's semicolons and newlines split nothing" {
 	folded_of v3-sys-builtin | grep -q ';Lua:sys_builtin.lua:7;Lua:table.foreachi;Lua:sys_builtin.lua:6;'
-	folded_of v3-sys-coro | grep -qF ';Lua:-- semi:colon é\x0alocal s = 0\x0a'
+	folded_of v3-sys-coro | grep -qF ';Lua:[string "-- semi:colon é..."]:0 34'
+	folded_of v3-names | grep -qF 'Lua:two\x0alines:€:1 '
 }
 
 @test "memprof's sites weigh their bytes, allocated or live" {

@@ -115,10 +115,14 @@ the PID (4194304), the times and the order of the samples mean nothing.
 # C NAMES
 
 A stream lists the functions of each object's .symtab, or only the exports of a
-stripped one; memprof 1 and 2 list none. With *--maps* or *--pid* the mapped files
-and their installed debug files are read too, for true sizes and static
-functions. What still has no name shows its library, as "CFUNC 0x7f0f59fd0139
-(bare.so+0x1139)" or, on a host stack, "[bare.so]" instead of "[unknown]".
+stripped one; memprof 1 and 2 list none. A frame on a host stack is named by the
+map's bounds, so in a stripped object it may get the name of the export below
+it; where the next is over 1 KiB away, only the first 256 bytes count.
+
+With *--maps* or *--pid* the mapped files and their installed debug files are read
+too, for true sizes and static functions. What still has no name shows its
+library, as "CFUNC 0x7f0f59fd0139 (bare.so+0x1139)" or, on a host stack,
+"[bare.so]" instead of "[unknown]".
 
 A file that is missing, or whose symbols contradict the stream's, is left out with
 a warning. To read files that were copied from another machine, change their
@@ -193,9 +197,10 @@ A stream may have any length, and 2^30 distinct sites. A record, and so a chunk'
 name, may have 64 MiB, and each stack of a sample 65,536 frames; more counts as
 damage. A maps file may have 64 MiB.
 
-Outside reports, a chunk's name is cut at 4,096 bytes, or at 200 if it is the
-chunk's source, and then ends in "...". In _perf-data_ a stack keeps its innermost
-8,000 frames, with a warning; perf shows 127 unless given *--max-stack*.
+Outside reports, a chunk that is known only by its source is called by the first
+60 bytes of its first line, so two that begin alike share a name. In _perf-data_ a
+stack keeps its innermost 8,000 frames, with a warning; perf shows 127 unless
+given *--max-stack*.
 
 A stream has no checksum, so damage that leaves a valid record goes unnoticed.
 Built-ins are known by their numbers in Tarantool 2.10 to 3.3.

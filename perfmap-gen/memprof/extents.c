@@ -165,19 +165,19 @@ bool extents_list(const struct extents *extents, struct extent_list *list, struc
 	struct u64map_slot size;
 
 	for (uint32_t proto = 0; proto < symtab->protos.count; proto++)
-		if (!vec_push(&list->all, capped_extent(symtab, proto)))
+		if (!vec_push(list, capped_extent(symtab, proto)))
 			return error_nomem(err);
-	if (!list->all.count)
+	if (!list->count)
 		return true;
 	vec_for_each(extent, &extents->opening)
-		list->all.items[extent->proto] = *extent;
+		list->items[extent->proto] = *extent;
 	for (size_t at = 0; u64map_next(&extents->sizes, &at, &size);) {
-		list->all.items[size.key].size = size.value;
-		list->all.items[size.key].exact = true;
+		list->items[size.key].size = size.value;
+		list->items[size.key].exact = true;
 	}
-	vec_sort(&list->all, compare_addresses);
-	stop_at_neighbours(list->all.items, list->all.count);
-	qsort_r(list->all.items, list->all.count, sizeof(*list->all.items), compare_births,
+	vec_sort(list, compare_addresses);
+	stop_at_neighbours(list->items, list->count);
+	qsort_r(list->items, list->count, sizeof(*list->items), compare_births,
 		symtab->protos.items);
 	return true;
 }

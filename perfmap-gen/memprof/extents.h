@@ -42,10 +42,12 @@ bool extents_start(struct extents *extents, struct error *err);
 bool extents_observe(struct extents *extents, const struct event_batch *batch, struct error *err);
 
 struct extent_list {
-	VEC(struct extent) all;
+	struct extent *items;
+	size_t count;
+	size_t capacity;
 };
 
-/* Every function that there ever was, oldest first. The caller frees `list->all`. */
+/* Every function that there ever was, oldest first. `list` is a vector. */
 bool extents_list(const struct extents *extents, struct extent_list *list, struct error *err);
 
 #endif

@@ -12,6 +12,7 @@ struct function {
 	uint64_t size;
 	struct span name; /* mangled, with a NUL after it; empty if only the entry is known */
 	bool exact;
+	bool doubtful; /* most of the range is likelier to be other functions' */
 };
 
 /* Sorted, and free of overlaps. All zeroes is an empty list. */
@@ -27,11 +28,8 @@ bool functions_list(struct functions *functions, const struct natives *natives,
 
 const struct function *functions_find(const struct functions *functions, uint64_t address);
 
-/* A call that never returns may be the last instruction of its function. */
-static inline const struct function *functions_find_caller(const struct functions *functions,
-							   uint64_t return_address)
-{
-	return functions_find(functions, return_address - 1);
-}
+/* The function that made a call, or NULL if that is in doubt. */
+const struct function *functions_find_caller(const struct functions *functions,
+					     uint64_t return_address);
 
 #endif

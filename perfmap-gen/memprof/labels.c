@@ -1,11 +1,8 @@
 #include "perfmap-gen/memprof/labels.h"
 
 #include "lib/elf/demangle.h"
+#include "lib/runtime/luajit.h"
 #include "perfmap-gen/memprof/builtins.h"
-
-/* A chunk that was given no name is known by its whole source, of which a label takes the start. */
-#define SOURCE_LIMIT 200
-#define CHUNK_NAME_LIMIT 4096
 
 /* What a sample without a Lua stack was doing. */
 static const char *const state_names[STATE_COUNT] = {
@@ -53,22 +50,6 @@ void labels_add_foreign(const struct labels *labels, struct text *out, struct sp
 			out->data[i] = ':';
 }
 
-static void add_chunk_name(struct text *out, struct span chunk)
-{
-	bool is_named = span_skip(&chunk, "@") || span_skip(&chunk, "=");
-	size_t size = is_named ? CHUNK_NAME_LIMIT : SOURCE_LIMIT;
-
-	if (chunk.size <= size) {
-		text_add(out, chunk);
-		return;
-	}
-	/* Not in the middle of a UTF-8 character. */
-	for (int back = 0; back < 3 && (chunk.data[size] & 0xc0) == 0x80; back++)
-		size--;
-	text_add(out, (struct span){ chunk.data, size });
-	text_add(out, span_of("..."));
-}
-
 static bool is_builtin(const struct symtab *symtab, uint32_t proto)
 {
 	return symtab->protos.items[proto].first_line == BUILTIN_LINE;
@@ -80,11 +61,11 @@ void labels_add_lua(struct text *out, const struct symtab *symtab, uint32_t prot
 	text_add(out, span_of("Lua:"));
 	if (is_builtin(symtab, proto)) {
 		text_printf(out, "%s", *tier == '*' ? tier : "");
-		add_chunk_name(out, builtin_by_chunk(symtab_chunk_of(symtab, proto)));
+		luajit_add_file(out, builtin_by_chunk(symtab_chunk_of(symtab, proto)));
 		return;
 	}
 	text_add(out, span_of(tier));
-	add_chunk_name(out, symtab_chunk_of(symtab, proto));
+	luajit_add_file(out, symtab_chunk_of(symtab, proto));
 	text_printf(out, ":%" PRIu64, line);
 }
 

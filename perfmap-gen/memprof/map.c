@@ -1,7 +1,7 @@
 #include "perfmap-gen/memprof/map.h"
 
 #include "lib/elf/demangle.h"
-#include "lib/map/map.h"
+#include "lib/map/print.h"
 #include "perfmap-gen/memprof/labels.h"
 
 /* LuaJIT's usual area for machine code, which it aligns to this size and fills downwards. */
@@ -50,7 +50,7 @@ static bool add_protos(struct draft *draft, struct error *err)
 
 	if (!extents_list(&draft->profile->extents, &list, err))
 		return false;
-	vec_for_each(extent, &list.all) {
+	vec_for_each(extent, &list) {
 		labels_add_lua(&draft->name, symtab, extent->proto, "~",
 			       symtab->protos.items[extent->proto].first_line);
 		if (!add_entry(draft, extent->address, extent->size, err))
@@ -95,21 +95,6 @@ static bool add_traces(struct draft *draft, struct error *err)
 	return true;
 }
 
-static bool put_survivors(const struct timeline *timeline, FILE *out, struct error *err)
-{
-	CLEANUP(text_deinit) struct text line = { 0 };
-	struct residence entry;
-
-	for (size_t at = 0; timeline_next_survivor(timeline, &at, &entry);) {
-		text_truncate(&line, 0);
-		map_add_line(&line, entry.start, entry.code->size, entry.code->name);
-		if (line.failed)
-			return error_nomem(err);
-		fwrite(line.data, 1, line.size, out);
-	}
-	return true;
-}
-
 bool map_write(const struct profile *profile, FILE *out, struct error *err)
 {
 	CLEANUP(draft_deinit) struct draft draft = { profile, .timeline = timeline_new() };
@@ -117,5 +102,5 @@ bool map_write(const struct profile *profile, FILE *out, struct error *err)
 	if (!draft.timeline)
 		return error_nomem(err);
 	return add_functions(&draft, err) && add_traces(&draft, err) && add_protos(&draft, err) &&
-	       timeline_seal(draft.timeline, err) && put_survivors(draft.timeline, out, err);
+	       timeline_seal(draft.timeline, err) && map_print(draft.timeline, out, err);
 }

@@ -4,6 +4,7 @@
 #include "lib/elf/symfile.h"
 #include "lib/perfdata/features.h"
 #include "lib/perfdata/synth.h"
+#include "lib/runtime/luajit.h"
 
 /* A stream names no process. No live one has this id, so perf will not look into a stranger. */
 #define STAND_IN_PID 4194304
@@ -54,15 +55,6 @@ static uint64_t base_of(size_t file)
 	return (file + 1) * SYMFILE_SPAN;
 }
 
-/* A chunk that is no file is known by its label, or as Lua's own messages call it. */
-static void add_source_name(struct text *out, struct span chunk)
-{
-	if (span_skip(&chunk, "@") || span_skip(&chunk, "="))
-		text_add_escaped(out, chunk, "");
-	if (!out->size)
-		text_add(out, span_of("[string]"));
-}
-
 static bool place_site(struct recording *recording, const struct site *site, struct span label,
 		       struct error *err)
 {
@@ -78,7 +70,7 @@ static bool place_site(struct recording *recording, const struct site *site, str
 	uint64_t offset;
 
 	if (has_source)
-		add_source_name(&source, symtab_chunk_of(symtab, site->proto));
+		luajit_add_file(&source, symtab_chunk_of(symtab, site->proto));
 	if (!symfile_add(symbols, label.data, source.data,
 			 has_source ? (uint32_t)proto->first_line : 0, &function, err))
 		return false;

@@ -23,8 +23,7 @@ void stacks_deinit(struct stacks *stacks);
 /* Adds the weight to the stack in `draft`, and empties that. False when memory runs out. */
 bool stacks_add_draft(struct stacks *stacks, uint64_t weight);
 
-/* As sites, still apart: the Lua stack, then the host's, then the state if there is no Lua stack.
- */
+/* Adds its sites: the Lua stack, then the host's, then the state if there is no Lua stack. */
 bool stacks_add_sample(struct stacks *stacks, struct sites *sites, const struct sample *sample,
 		       struct error *err);
 

@@ -95,8 +95,7 @@ static bool gather_clues(struct weaver *weaver, const struct functions *function
 	return true;
 }
 
-/* The C half of table.sort is lj_cf_table_sort, and the slow path of string.sub lj_ffh_string_sub.
- */
+/* table.sort is lj_cf_table_sort in C, and the slow path of string.sub is lj_ffh_string_sub. */
 static bool implements(struct span symbol, const char *builtin)
 {
 	if (!builtin || !(span_skip(&symbol, "lj_cf_") || span_skip(&symbol, "lj_ffh_")) ||
@@ -155,6 +154,13 @@ static bool has_run(const struct weaver *weaver, size_t at, size_t first_match)
 	return first_match == weaver->host.depth;
 }
 
+/* A run replaces the callee that ends it, if that is there, or else its interpreter. */
+static bool stands_for_run(const struct weaver *weaver, size_t at, size_t first_match)
+{
+	return ends_run(weaver, at) || (is_interpreter(weaver, at) && !ends_run(weaver, at + 1) &&
+					has_run(weaver, at, first_match));
+}
+
 static void measure_run(struct weaver *weaver)
 {
 	for (weaver->run = 0; weaver->run < weaver->lua.depth; weaver->run++)
@@ -195,13 +201,10 @@ static void weave(struct weaver *weaver)
 	while (first_match < weaver->host.depth && !ends_run(weaver, first_match))
 		first_match++;
 	for (size_t at = 0; at < weaver->host.depth; at++) {
-		if (at >= start && ends_run(weaver, at))
+		if (at >= start && stands_for_run(weaver, at, first_match))
 			place_run(weaver);
 		else if (!is_interpreter(weaver, at))
 			place(weaver, weaver->host.frames[at]);
-		else if (at >= start && !ends_run(weaver, at + 1) &&
-			 has_run(weaver, at, first_match))
-			place_run(weaver);
 	}
 	while (weaver->lua.depth)
 		place_run(weaver);
