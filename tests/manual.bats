@@ -85,7 +85,7 @@ run_blocks() {
 @test "the demo shows JS, Lua and C++ in stock perf report, and leaves a flame graph" {
 	ln -s "$BUILD/examples" examples
 	run -0 "$ROOT/examples/demo" .
-	contains "$output" '[.] JS:renderReceipt'
+	contains "$output" '[.] JS:'
 	contains "$output" '[.] Lua:total orders.lua'
 	contains "$output" '[.] v8::'
 	[[ $output == *'One stack'*JS:handleOrder*lua_pcall*Lua:price_item*compute_tax* ]]

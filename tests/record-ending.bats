@@ -110,6 +110,23 @@ perf_below() {
 	[ ! -e "/tmp/perf-$TARGET.map" ]
 }
 
+@test "record: a mistake, or a second recorder, costs no earlier file" {
+	echo last >perf.data
+	echo first >perf.data.old
+	mkdir -p work.old/precious
+	run -1 perfmap-record -p 4194303
+	[ "$(cat perf.data*)" = $'last\nfirst' ]
+	run -1 perfmap-record -o work -- true
+	[ -d work.old/precious ]
+	start sh -c 'while :; do :; done'
+	start_recording -p "$PID"
+	run -1 perfmap-record -- true
+	contains "$output" 'another perfmap-record'
+	kill -INT "$RECORD"
+	recording_ends_with 0
+	[ "$(echo perf.data*) $(cat perf.data.old)" = 'perf.data perf.data.old perf.data.perfmap perf.data.raw last' ]
+}
+
 @test "record: a missing perf, a broken wrapper, a wrong option and a wrong command are explained" {
 	printf '#!/bin/sh\necho "WARNING: perf not found for kernel 6.8" >&2; exit 2\n' >wrapper
 	chmod +x wrapper

@@ -2,14 +2,9 @@
 
 #include "lib/base/text.h"
 
-#include <fcntl.h>
 #include <fts.h>
 #include <libgen.h>
 #include <sys/stat.h>
-
-/* The generated symbol files stay where they are: the earlier recording refers to them there. */
-static const char *const kept_parts[] = { KEPT_JOURNALS, KEPT_MAPS, KEPT_BINARIES,
-					  KEPT_LUA_STACKS };
 
 bool files_name(struct files *files, const char *name, const char *suffix, struct error *err)
 {
@@ -57,92 +52,6 @@ static bool give_tree(const char *path, uid_t user, gid_t group)
 		if (entry->fts_info == FTS_D || entry->fts_info == FTS_F)
 			ok &= lchown(entry->fts_accpath, user, group) == 0;
 	return tree && fts_close(tree) == 0 && ok;
-}
-
-static bool exists(const char *path)
-{
-	struct stat file;
-
-	return lstat(path, &file) == 0;
-}
-
-static bool move(const char *from, const char *to)
-{
-	remove_tree(to);
-	return rename(from, to) == 0 || errno == ENOENT;
-}
-
-static bool move_recording(const struct files *from, const struct files *to)
-{
-	bool ok = move(from->resolved, to->resolved) && move(from->raw, to->raw) &&
-		  (mkdir(to->folder, 0777) == 0 || errno == EEXIST);
-
-	for (size_t i = 0; ok && i < ARRAY_SIZE(kept_parts); i++) {
-		AUTO_FREE char *source = files_part(from, kept_parts[i]);
-		AUTO_FREE char *destination = files_part(to, kept_parts[i]);
-
-		ok = source && destination && move(source, destination);
-	}
-	if (ok) {
-		rmdir(from->folder);
-		rmdir(to->folder);
-	}
-	return ok;
-}
-
-static void remove_kept_parts(const struct files *files)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(kept_parts); i++) {
-		AUTO_FREE char *part = files_part(files, kept_parts[i]);
-
-		if (part)
-			remove_tree(part);
-	}
-	rmdir(files->folder);
-}
-
-/* What lies in a shared folder such as /tmp may be a trap for root. */
-static bool check_folder(const char *path, struct error *err)
-{
-	struct stat folder;
-
-	if (lstat(path, &folder) != 0 || (S_ISDIR(folder.st_mode) && folder.st_uid == geteuid()))
-		return true;
-	error_set(err, "%s: it is in the way, and is not a folder of yours", path);
-	return error_hint(err, "remove it, or record elsewhere with -o");
-}
-
-bool files_prepare(struct files *files, struct error *err)
-{
-	struct files old;
-	struct stat file;
-
-	if (stat(files->resolved, &file) == 0 && !S_ISREG(file.st_mode))
-		return error_set(err, "%s: not a regular file", files->resolved);
-	if (!files_name(&old, files->resolved, ".old", err) || !check_folder(files->folder, err) ||
-	    !check_folder(old.folder, err))
-		return false;
-	files->had_earlier = exists(files->resolved) || exists(files->raw);
-	if (!files->had_earlier)
-		remove_kept_parts(files);
-	else if (!move_recording(files, &old))
-		return error_errno(err, "cannot move the earlier %s to %s", files->resolved,
-				   old.resolved);
-	if (mkdir(files->folder, 0777) == 0 || errno == EEXIST)
-		return true;
-	error_errno(err, "cannot write %s", files->resolved);
-	return error_hint(err, "record elsewhere with -o");
-}
-
-void files_abandon(const struct files *files)
-{
-	struct files old;
-	struct error err;
-
-	remove_tree(files->raw);
-	remove_kept_parts(files);
-	if (files->had_earlier && files_name(&old, files->resolved, ".old", &err))
-		move_recording(&old, files);
 }
 
 /* Leaves in `time` the part of the name after "FILE.raw". */

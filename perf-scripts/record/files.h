@@ -1,4 +1,4 @@
-/* The files of one recording, and what becomes of an earlier one of the same name. */
+/* The files of one recording. */
 #ifndef PERFMAP_RECORD_FILES_H
 #define PERFMAP_RECORD_FILES_H
 
@@ -16,7 +16,6 @@ struct files {
 	char resolved[PATH_MAX]; /* FILE */
 	char raw[PATH_MAX];	 /* FILE.raw */
 	char folder[PATH_MAX];	 /* FILE.perfmap */
-	bool had_earlier;
 };
 
 /* Names the files of the recording NAME followed by `suffix`. */
@@ -24,12 +23,6 @@ bool files_name(struct files *files, const char *name, const char *suffix, struc
 
 /* The path of a part of the folder, to be freed. */
 char *files_part(const struct files *files, const char *part);
-
-/* Makes an earlier recording FILE.old, as perf does, and makes the folder. */
-bool files_prepare(struct files *files, struct error *err);
-
-/* Undoes that, when nothing was recorded. */
-void files_abandon(const struct files *files);
 
 /* Gives what root wrote to the user who asked for it. */
 bool files_give(const struct files *files, uid_t user, gid_t group);

@@ -4,6 +4,7 @@
 #include "perf-scripts/record/command.h"
 #include "perf-scripts/record/node.h"
 #include "perf-scripts/record/recorder.h"
+#include "perf-scripts/record/rotation.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -13,6 +14,7 @@
 struct session {
 	const struct settings *settings;
 	struct files files;
+	struct rotation rotation;
 	char scratch[PATH_MAX]; /* where the files are, if the recording goes to stdout */
 	char preload_folder[PATH_MAX];
 	struct text node_options;
@@ -57,13 +59,13 @@ static bool prepare_files(struct session *session, struct error *err)
 
 	if (!goes_to_stdout(session->settings))
 		return files_name(&session->files, session->settings->output, "", err) &&
-		       files_prepare(&session->files, err);
+		       rotation_begin(&session->rotation, &session->files, err);
 	snprintf(session->scratch, PATH_MAX, "%s/perfmap-record.XXXXXX",
 		 parent ? parent : "/var/tmp");
 	if (!mkdtemp(session->scratch))
 		return error_errno(err, "cannot make %s", session->scratch);
 	return files_name(&session->files, session->scratch, "/perf.data", err) &&
-	       files_prepare(&session->files, err);
+	       rotation_begin(&session->rotation, &session->files, err);
 }
 
 static bool hold_command(struct session *session, struct error *err)
@@ -227,6 +229,7 @@ static void hear_recorder(struct session *session)
 		return;
 	}
 	session->began = true;
+	rotation_commit(&session->rotation);
 	if (session->settings->command && session->to_recorder >= 0)
 		command_release(&session->command);
 }
@@ -329,7 +332,7 @@ int session_run(const struct settings *settings, char **argv)
 	if (session.began) {
 		status = worse(status, resolve_all(&session));
 	} else {
-		files_abandon(&session.files);
+		rotation_undo(&session.rotation);
 		status = STATUS_FAILED;
 	}
 	if (session.scratch[0])
