@@ -203,6 +203,7 @@ compose_waits() {
 		shop;query 3000000000
 	END
 	contains "$stderr" '5.000 s for a CPU'
+	contains "$(perfmap-fold 2>&1)" 'add --weight off-cpu'
 	contains "$(perfmap-fold -w off-cpu --preempted)" 'shop;compute;[preempted] 5000000000'
 	[ "$(perfmap-fold -w off-cpu --time 2,7.5 --tid 10 2>&1 | weight)" = 2500000000 ]
 }

@@ -14,6 +14,9 @@ struct perf_dlfilter_fns perf_dlfilter_fns;
 #define CACHE_SIZE (1 << 16)
 #define HIDE_SAMPLE 1
 
+/* From perf 6.5 on, whoever asks for more of a location than this has to free it too. */
+#define LOCATION_SIZE (offsetof(struct perf_dlfilter_al, comm) + sizeof(const char *))
+
 static const char help[] =
 	"Each --dlarg is one of:\n"
 	"  weight=samples|period  what to count (default: samples)\n"
@@ -144,7 +147,7 @@ static bool name_address(void *context, uint64_t address, bool in_kernel, uint32
 	*frame = entry->frame;
 	if (known && plugin->last_seen.items[entry->place] == plugin->serial)
 		return true;
-	found = (struct perf_dlfilter_al){ .size = sizeof(found) };
+	found = (struct perf_dlfilter_al){ .size = LOCATION_SIZE };
 	perf_dlfilter_fns.resolve_address(plugin->perf, address, &found);
 	if (!note_place(plugin, address, &found, &place) ||
 	    ((!known || place != entry->place) &&

@@ -196,7 +196,7 @@ void recording_warn(const struct recording *recording)
 {
 	report_warnings(&recording->profile, perf_reader_name(recording->reader));
 	symbols_warn(recording->symbols);
-	weights_warn(&recording->weights, recording->profile.settings->weight_name);
+	weights_warn(&recording->weights, &recording->profile);
 	offcpu_warn(&recording->offcpu);
 	if (recording->lost)
 		cli_warn("the kernel dropped %" PRIu64

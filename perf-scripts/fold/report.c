@@ -94,7 +94,7 @@ static void warn_of_several_events(const struct profile *profile)
 	list_events(profile, true, &list);
 	cli_warn(
 		"the recording has several events, so each is the root of its own stacks\n"
-		"  choose one with the option `event`: %s",
+		"  choose one with --event (in the plugin, --dlarg event=): %s",
 		text_string(&list));
 }
 

@@ -94,6 +94,9 @@ bool weights_choose_events(struct weights *weights, struct profile *profile,
 {
 	if (!add_events(profile, meta, err))
 		return false;
+	weights->could_time_waits = !profile->settings->weight_name && meta->events.count &&
+				    offcpu_is_switch_event(meta->events.items[0]) &&
+				    profile->events.items[0].wanted;
 	if (profile->settings->weight == WEIGHT_OFF_CPU)
 		return choose_switch_event(profile, meta, err);
 	return profile->settings->weight != WEIGHT_FIELD ||
@@ -113,8 +116,12 @@ uint64_t weights_of(struct weights *weights, enum weight weight, const struct pe
 	return value;
 }
 
-void weights_warn(const struct weights *weights, const char *field)
+void weights_warn(const struct weights *weights, const struct profile *profile)
 {
+	const char *field = profile->settings->weight_name;
+
+	if (weights->could_time_waits)
+		cli_say("these are numbers of waits; for their time, add --weight off-cpu");
 	if (weights->negative)
 		cli_warn("%s is negative in %" PRIu64 " samples, which count as 0", field,
 			 weights->negative);

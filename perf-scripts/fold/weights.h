@@ -10,6 +10,7 @@ struct weights {
 	struct formats formats;
 	VEC(struct field) fields; /* numbered like the events */
 	uint64_t negative, unreadable;
+	bool could_time_waits; /* but the default weight only counts them */
 };
 
 void weights_deinit(struct weights *weights);
@@ -24,6 +25,6 @@ bool weights_choose_events(struct weights *weights, struct profile *profile,
 /* Not for off-CPU time, which no single sample tells. */
 uint64_t weights_of(struct weights *weights, enum weight weight, const struct perf_sample *sample);
 
-void weights_warn(const struct weights *weights, const char *field);
+void weights_warn(const struct weights *weights, const struct profile *profile);
 
 #endif

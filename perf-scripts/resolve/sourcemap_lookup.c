@@ -169,7 +169,7 @@ static bool locate(const struct mapped_script *mapped, const struct source_place
 	if (!generated->column)
 		return search_line(mapped, generated, place);
 	return script_offset(&mapped->script, position, place) &&
-	       js_is_function_at(mapped->script.text, *place);
+	       js_is_function_at(mapped->script.text, *place, last_part(generated->name));
 }
 
 /* The code around all functions belongs to no one source, unless there is only one. */

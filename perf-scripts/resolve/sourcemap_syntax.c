@@ -89,12 +89,21 @@ static bool is_arrow(struct span rest)
 	return (take_parameters(&rest) || take_word(&rest).size) && take(&rest, "=>");
 }
 
-bool js_is_function_at(struct span text, size_t place)
+/* A name that is computed, quoted or written with escapes cannot be compared. */
+static bool may_be_named(struct span text, size_t parameters, struct span name)
+{
+	struct span head = before(text, parameters), word = take_last_word(&head, "");
+
+	return !word.size || span_equal(word, name) || span_is(word, "function") ||
+	       span_is(word, "constructor") || span_ends(head, "\\");
+}
+
+bool js_is_function_at(struct span text, size_t place, struct span name)
 {
 	struct span rest = after(text, place);
 
 	if (span_starts(rest, "("))
-		return true;
+		return is_arrow(rest) || may_be_named(text, place, name);
 	if (!rest.size || !is_word_byte(*rest.data) || (place && is_word_byte(rest.data[-1])))
 		return false;
 	return is_arrow(rest) || take_keyword(&rest, "async") || take_keyword(&rest, "class");
@@ -126,6 +135,24 @@ static struct span class_name_before(struct span text, size_t place, struct span
 	return (struct span){ 0 };
 }
 
+/* V8 also names the functions in `NAME = a || function` and `NAME = a ? b : function`. */
+static struct span assigned_name(struct span text, size_t place, struct span name)
+{
+	struct span head = before(text, place);
+
+	for (; head.size && !strchr(";,{}", head.data[head.size - 1]); head.size--) {
+		struct span target = head, word;
+
+		if (!span_ends(head, "="))
+			continue;
+		target.size--;
+		word = take_last_word(&target, "");
+		if (span_equal(word, name))
+			return word;
+	}
+	return (struct span){ 0 };
+}
+
 struct span js_name_before(struct span text, size_t place, struct span name)
 {
 	struct span head = before(text, place), word = class_name(text, place);
@@ -136,7 +163,7 @@ struct span js_name_before(struct span text, size_t place, struct span name)
 		return class_name_before(text, place, name);
 	while (span_is(word, "function") || span_is(word, "async"))
 		word = take_last_word(&head, "=:(");
-	return span_equal(word, name) ? word : (struct span){ 0 };
+	return span_equal(word, name) ? word : assigned_name(text, place, name);
 }
 
 struct span js_owner_of(struct span text, struct span member)
@@ -186,6 +213,19 @@ static const char *function_value(struct span rest)
 	return take(&rest, "(") ? rest.data - 1 : NULL;
 }
 
+/* The same, or a function among the alternatives of `||` and `?:`. */
+static const char *assigned_function(struct span rest)
+{
+	const char *function = function_value(rest);
+
+	while (!function && rest.size && !strchr(";,{}", *rest.data)) {
+		span_advance(&rest, 1);
+		if (strchr("|?:", rest.data[-1]))
+			function = function_value(rest);
+	}
+	return function;
+}
+
 /* Where V8 would place the function that this word names, or NULL if it names none. */
 static const char *function_named_by(struct span text, struct span word)
 {
@@ -196,8 +236,11 @@ static const char *function_named_by(struct span text, struct span word)
 
 	if (span_is(keyword, "class"))
 		return keyword.data;
-	if (take(&rest, "=") || take(&rest, ":"))
+	if (take(&rest, ":"))
 		return function_value(rest);
+	if (take(&rest, "="))
+		return span_starts(rest, "=") || span_starts(rest, ">") ? NULL
+									: assigned_function(rest);
 	parameters = rest.data;
 	return take_parameters(&rest) && take(&rest, "{") ? parameters : NULL;
 }

@@ -10,8 +10,8 @@
 
 #include "lib/base/span.h"
 
-/* If not, the script has changed since V8 compiled it. */
-bool js_is_function_at(struct span text, size_t place);
+/* Whether a function of this name could be there. If not, the script has changed since it ran. */
+bool js_is_function_at(struct span text, size_t place, struct span name);
 
 /* Whether no statement or block begins or ends between the two places. */
 bool js_in_one_statement(struct span text, size_t from, size_t to);

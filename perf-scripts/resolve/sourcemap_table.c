@@ -232,7 +232,7 @@ bool segments_parse(struct segments *table, struct span json, struct error *err)
 	if (!parse_json(table, json, err))
 		return false;
 	version = json_object_get(table->json, "version");
-	if (json_integer_value(version) != 3 && !span_is(span_of_json(version), "3"))
+	if (json_number_value(version) != 3 && !span_is(span_of_json(version), "3"))
 		return error_set(err, "not a source map of version 3");
 	sections = json_object_get(table->json, "sections");
 	if (sections ? !read_sections(table, sections, err)

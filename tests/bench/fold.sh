@@ -44,3 +44,24 @@ measure perfmap-fold -i large.data
 figure 'perfmap-fold, ten times the samples' "$CPU s, $MEMORY MiB"
 goal 'time at ten times the samples' "$(calc "$CPU / $usual")" '<= 12'
 goal 'memory at ten times the samples' "$(calc "$MEMORY / $usual_memory")" '<= 2'
+
+# compose FILE COUNT: that many stacks of 40 frames, all different.
+compose() {
+	awk -v count="$2" 'BEGIN {
+		printf "event cycles\nlibrary 10 0 f"
+		for (i = 1; i < 1000; i++) printf "|function%d", i
+		for (i = 0; i < count; i++) {
+			printf "\nsample 0 10 10 1"
+			for (frame = 0; frame < 40; frame++) printf " %d", frame < 8 ? rand() * 1000 : frame
+		}
+	}' | "$BUILD/tests/fold/compose" >"$1"
+}
+
+compose varied.data 50000
+compose more-varied.data 500000
+measure perfmap-fold -i varied.data
+usual=$CPU
+figure 'perfmap-fold, 50,000 distinct stacks' "$CPU s, $MEMORY MiB"
+measure perfmap-fold -i more-varied.data
+figure 'perfmap-fold, 500,000 distinct stacks' "$CPU s, $MEMORY MiB"
+goal 'time at ten times the stacks, which are sorted' "$(calc "$CPU / $usual")" '<= 15'

@@ -52,6 +52,13 @@ static void the_name_is_the_identifiers_and_never_a_parameters(void)
 	check("", 1, 16, " /srv/a.ts:2:16");
 }
 
+static void a_function_that_is_one_alternative_has_its_variables_name(void)
+{
+	set_up("var g=a==b?c:function(){}", MAP("\"names\":[\"round\"],\"mappings\":\"IAAMA\""));
+	check("g", 1, 22, "round /srv/a.ts:1:7");
+	check("g", 1, 0, "round /srv/a.ts:1:0");
+}
+
 static void each_part_of_an_inferred_name_is_looked_up(void)
 {
 	set_up("e.prototype.t=function(){}",
@@ -81,6 +88,7 @@ static void what_the_map_does_not_cover_is_left_alone(void)
 	check("u", 1, 25, "");
 	check("v", 2, 11, "");
 	/* The script has changed since it was compiled. */
+	check("e", 1, 11, "");
 	check("t", 1, 12, "");
 	check("t", 1, 900, "");
 	check("t", 900, 11, "");
@@ -187,6 +195,7 @@ int main(void)
 	if (root < 0 || mkdirat(root, "srv", 0700) != 0)
 		return 1;
 	RUN(the_name_is_the_identifiers_and_never_a_parameters);
+	RUN(a_function_that_is_one_alternative_has_its_variables_name);
 	RUN(each_part_of_an_inferred_name_is_looked_up);
 	RUN(a_name_that_a_minifier_dropped_comes_from_the_source);
 	RUN(columns_count_as_in_javascript);

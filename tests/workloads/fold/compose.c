@@ -15,6 +15,8 @@
 #include "lib/perfdata/features.h"
 #include "lib/perfdata/synth.h"
 
+#define ROUND_SIZE 1000
+
 static struct perf_meta meta;
 static struct perf_writer *writer;
 static struct error err;
@@ -147,7 +149,7 @@ static bool add_line(struct span rest)
 		return true;
 	}
 	if (span_is(kind, "sample"))
-		return add_sample(rest);
+		return add_sample(rest) && (now % ROUND_SIZE || perf_synth_round(writer, &err));
 	pid = (uint32_t)number(&rest);
 	if (span_is(kind, "file") || span_is(kind, "library"))
 		return add_mapping(kind, pid, rest);
