@@ -37,10 +37,14 @@ record_lua() {
 		{ cat record.log >&2 && return 1; }
 }
 
-# judge RECORDING prints "right", or "wrong" and why, for each sample that has a marker.
+# with_markers RECORDING prints each sample's marker, a tab and its stack.
+with_markers() {
+	paste <("$BUILD/tests/lua-marks" "$1.raw" | sort -sn -k 1,1 | cut -d ' ' -f 2) <(stacks "$1")
+}
+
+# judge RECORDING prints the workload and "right" or "wrong", for each sample that has a marker.
 judge() {
-	paste -d '\t' <("$BUILD/tests/lua-marks" "$1.raw" | sort -sn -k 1,1 | cut -d ' ' -f 2) <(stacks "$1") |
-		awk -F '\t' -f "$WORKLOADS/lua/judge.awk" "$WORKLOADS/lua/marked.paths" -
+	with_markers "$1" | awk -F '\t' -f "$WORKLOADS/lua/judge.awk" "$WORKLOADS/lua/marked.paths" -
 }
 
 # mostly PERCENT PATTERN fails unless that many of the lines on stdin match, and shows the others.
@@ -52,3 +56,21 @@ mostly() {
 	PATTERN=$2 awk '$0 !~ ENVIRON["PATTERN"]' <<<"$lines" | sort | uniq -c | sort -rn | head >&2
 	return 1
 }
+
+# start_nginx WORKERS jit|interpreted TIMER-SECONDS starts it in a network namespace of its own.
+start_nginx() {
+	sed -e "s|@WORKERS@|$1|; s|@MODE@|$2|; s|@TIMER@|$3|g; s|@WORK@|$WORK|; s|@BUILD@|$BUILD|" \
+		"$WORKLOADS/lua/nginx.conf" >nginx.conf
+	# shellcheck disable=SC2016
+	start env -C "$WORKLOADS/lua" unshare -n sh -c 'ip link set lo up && exec "$@"' sh \
+		"$(runtime nginx)" -e stderr -c "$WORK/nginx.conf"
+	MASTER=$PID NGINX_LOG=$LOG
+	wait_until has_workers "$1" || { cat "$LOG" >&2 && return 1; }
+}
+
+# The workers that have started so far, oldest first.
+workers() { sed -n 's/^ready //p' "$NGINX_LOG"; }
+has_workers() { [ "$(workers | wc -l)" -ge "$1" ]; }
+
+# load_nginx PATH
+load_nginx() { start nsenter -n -t "$MASTER" wrk -t 1 -c 4 -d 10m "http://127.0.0.1:8080$1"; }

@@ -219,6 +219,8 @@ static bool search(const struct luastack_reader *reader, const struct luastack_q
 		match.distance = distance(&match.stack, query->time);
 		if (match.distance > reach && match.stack.begin > query->time)
 			break;
+		if (query->follows_walk && match.stack.begin > query->time)
+			continue;
 		if (match.stack.tid == query->tid && match.distance <= reach &&
 		    match.distance < best->distance)
 			*best = match;

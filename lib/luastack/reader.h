@@ -30,6 +30,7 @@ struct luastack_query {
 	uint64_t ip;
 	uint64_t sp;
 	uint32_t tid;
+	bool follows_walk; /* as a tracepoint's sample does; a counter's may come before or after */
 };
 
 /* Fails for another kind of file or version. A damaged file gives the records before the damage. */

@@ -114,6 +114,7 @@ enum lj_type {
 #define LJ_TRACE_START_PC(gc64) LJ_PICK(gc64, 72, 52)
 #define LJ_TRACE_CODE_SIZE(gc64) LJ_PICK(gc64, 84, 60)
 #define LJ_TRACE_CODE(gc64) LJ_PICK(gc64, 88, 64)
+#define LJ_TRACE_LOOP_OFFSET(gc64) LJ_PICK(gc64, 96, 72)
 #define LJ_TRACE_STACK_ADJUST(gc64) LJ_PICK(gc64, 102, 78)
 #define LJ_TRACE_NUMBER(gc64) LJ_PICK(gc64, 104, 80)
 #define LJ_TRACE_BYTES(gc64) LJ_PICK(gc64, 106, 82)

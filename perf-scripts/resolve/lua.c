@@ -79,7 +79,11 @@ static bool find_stack(struct lua *lua, const struct walk *walk)
 {
 	const struct perf_sample *sample = walk->sample;
 	const struct registers *regs = &walk->regs;
-	struct luastack_query query = { .time = sample->time, .tid = sample->tid };
+	struct luastack_query query = {
+		.time = sample->time,
+		.tid = sample->tid,
+		.follows_walk = sample->event->attr.type == PERF_TYPE_TRACEPOINT,
+	};
 
 	if (!lua->has_stacks || lua->resolver->clock.fit != CLOCK_FIT_EXACT)
 		return false;

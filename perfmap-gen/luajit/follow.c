@@ -26,11 +26,13 @@ struct loop {
 
 static void request(struct follower *follower, pid_t pid)
 {
-	struct followed *process;
+	struct followed *process = follower_find(follower, pid);
 	struct error err;
 
 	/* The PID may have a new owner, or its process a new program. */
-	if (follower_find(follower, pid))
+	if (process)
+		remote_check_exec(&process->target.remote);
+	if (process && process->target.remote.is_gone)
 		follower_poll(follower);
 	process = follower_add(follower, pid, &err);
 	if (process) {

@@ -2,20 +2,6 @@
 
 #include <ctype.h>
 
-/* Opcodes (lj_bc.h). These have kept their numbers through all of LuaJIT 2.1. */
-enum opcode {
-	OP_MOV = 18,
-	OP_USETV = 46,
-	OP_FNEW = 51,
-	OP_GSET = 55,
-	OP_TSETS = 61,
-};
-
-#define OPCODE(instruction) ((instruction)&0xff)
-#define OPERAND_A(instruction) ((instruction) >> 8 & 0xff)
-#define OPERAND_C(instruction) ((instruction) >> 16 & 0xff)
-#define OPERAND_D(instruction) ((instruction) >> 16)
-
 #define MAX_NESTING 200 /* LJ_MAX_XLEVEL, the parser's own limit */
 /* nginx keeps its handlers under keys that end in an MD5 digest. */
 #define DIGEST_DIGITS 32

@@ -20,6 +20,15 @@ static uint32_t jump_opcode_size(const uint8_t *code)
 	return code[0] == JUMP;
 }
 
+bool trace_has_guard(const uint8_t *code, size_t size)
+{
+	for (size_t at = 0; at + 1 < size; at++) {
+		if (jump_opcode_size(code + at) == 2)
+			return true;
+	}
+	return false;
+}
+
 /* Guards come in the order of their snapshots, so the number is the first to fit from `last`. */
 static uint32_t exit_at(const struct traces *traces, struct memory *memory, uint64_t target,
 			uint32_t last)

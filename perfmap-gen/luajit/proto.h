@@ -8,6 +8,24 @@
 
 #define PROTO_MAX_BYTES (16 * MIB)
 
+/* Opcodes (lj_bc.h). These have kept their numbers through all of LuaJIT 2.1. */
+enum opcode {
+	OP_MOV = 18,
+	OP_USETV = 46,
+	OP_FNEW = 51,
+	OP_GSET = 55,
+	OP_TSETS = 61,
+	OP_CALLM = 65,
+	OP_CALL = 66,
+	OP_FIRST_RETURN = 73,
+	OP_LAST_RETURN = 76,
+};
+
+#define OPCODE(instruction) ((instruction)&0xff)
+#define OPERAND_A(instruction) ((instruction) >> 8 & 0xff)
+#define OPERAND_C(instruction) ((instruction) >> 16 & 0xff)
+#define OPERAND_D(instruction) ((instruction) >> 16)
+
 /* One look at the Lua objects of a target. */
 struct heap {
 	struct memory *memory;

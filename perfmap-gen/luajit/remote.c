@@ -1,15 +1,40 @@
 #include "perfmap-gen/luajit/remote.h"
 
+#include "lib/base/hash.h"
+
 #include <fcntl.h>
 
 /* An entry of /proc/PID/pagemap (the kernel's Documentation/admin-guide/mm/pagemap.rst). */
 #define PAGE_PRESENT (1ULL << 63)
 #define PAGE_FILE_OR_SHARED (1ULL << 61)
 
+/* Fields of /proc/PID/stat: its size, and where its code and its stack start. */
+#define STAT_SIZE 23
+#define STAT_CODE 26
+#define STAT_STACK 28
+
+/* A number that changes when the process execs; 0 once it has given up its memory to exit. */
+static uint64_t program_of(const struct process *process)
+{
+	CLEANUP(text_deinit) struct text stat = { 0 };
+	struct error ignored;
+
+	if (!process_read_file(process, "stat", &stat, &ignored) ||
+	    span_is(process_stat_field(text_span(&stat), STAT_SIZE), "0"))
+		return 0;
+	return (hash_bytes(process_stat_field(text_span(&stat), STAT_CODE)) ^
+		hash_bytes(process_stat_field(text_span(&stat), STAT_STACK))) |
+	       1;
+}
+
 static bool explain_refusal(const struct process *process, const char *file, struct error *err)
 {
-	if (errno == ESRCH || !process_is_alive(process))
-		return error_code(err, ESRCH, "%d: it has exited", process->pid);
+	const int cause = errno;
+
+	if (!program_of(process))
+		return error_code(err, ESRCH, "%d: it has exited, or is a kernel thread",
+				  process->pid);
+	errno = cause;
 	if (errno != EACCES && errno != EPERM)
 		return error_errno(err, "%d: cannot open /proc/%d/%s", process->pid, process->pid,
 				   file);
@@ -21,6 +46,7 @@ static bool explain_refusal(const struct process *process, const char *file, str
 
 bool remote_open(struct remote *remote, const struct process *process, struct error *err)
 {
+	const uint64_t program = program_of(process);
 	AUTO_CLOSE int memory = openat(process->dir, "mem", O_RDONLY | O_CLOEXEC);
 	int page_table;
 
@@ -29,7 +55,7 @@ bool remote_open(struct remote *remote, const struct process *process, struct er
 	page_table = openat(process->dir, "pagemap", O_RDONLY | O_CLOEXEC);
 	if (page_table < 0)
 		return explain_refusal(process, "pagemap", err);
-	*remote = (struct remote){ process, take_fd(&memory), page_table, false };
+	*remote = (struct remote){ process, take_fd(&memory), page_table, program, false };
 	return true;
 }
 
@@ -62,6 +88,11 @@ bool remote_check_gone(struct remote *remote)
 
 	remote->is_gone = remote->is_gone || !remote_find_readable(remote, 0, 1, &readable);
 	return remote->is_gone;
+}
+
+void remote_check_exec(struct remote *remote)
+{
+	remote->is_gone |= program_of(remote->process) != remote->program;
 }
 
 size_t remote_read(struct remote *remote, uint64_t address, void *out, size_t size)

@@ -16,6 +16,7 @@ struct remote {
 	const struct process *process;
 	int memory;
 	int page_table;
+	uint64_t program;
 	bool is_gone; /* that address space is: the process has exited, or runs another program */
 };
 
@@ -25,6 +26,9 @@ void remote_close(struct remote *remote);
 
 /* Updates `is_gone`, and returns it. */
 bool remote_check_gone(struct remote *remote);
+
+/* A slower check, for a child of vfork(), whose first address space lives on in its parent. */
+void remote_check_exec(struct remote *remote);
 
 /* Says which of at most REMOTE_MAX_PAGES pages may be read. */
 bool remote_find_readable(struct remote *remote, uint64_t address, size_t pages, bool *readable);

@@ -17,6 +17,7 @@
 #define ENTRY_REFERENCE(entry) ((entry)&0xffffU)
 #define ENTRY_IS_FRAME 0x10000U
 #define ENTRY_IS_CONTINUATION 0x20000U
+#define LOWEST_LINK_SLOT(gc64) LJ_PICK(gc64, 1, 0)
 #define IR_BYTES 8U
 
 #define MAX_LINKS 256U
@@ -53,7 +54,8 @@ static bool read_wide_links(const struct decoder *decoder, const struct snapshot
 	if (snapshot->word_count != snapshot->entry_count + 2)
 		return false;
 	links->pc = ((uint64_t)tail[1] << 32 | tail[0]) >> 8;
-	for (uint32_t i = snapshot->entry_count; i-- && ENTRY_SLOT(snapshot->entries[i]) > 1;) {
+	for (uint32_t i = snapshot->entry_count;
+	     i-- && ENTRY_SLOT(snapshot->entries[i]) > LOWEST_LINK_SLOT(true);) {
 		const uint32_t entry = snapshot->entries[i];
 		uint64_t word;
 
@@ -125,14 +127,25 @@ static bool add_frames(const struct decoder *decoder, const struct links *links)
 	return sound;
 }
 
-/* A tail call stores another function in the first slot, and marks it or its link as a frame. */
-static bool is_after_tail_call(const struct snapshot *snapshot)
+/* The lowest frame is on the Lua stack already, so only a tail call marks its slot as a frame's. */
+static bool is_after_tail_call(const struct snapshot *snapshot, bool gc64)
 {
 	for (uint32_t i = 0; i < snapshot->entry_count; i++) {
-		if (ENTRY_SLOT(snapshot->entries[i]) == 0)
+		const uint32_t entry = snapshot->entries[i];
+
+		if (ENTRY_SLOT(entry) == LOWEST_LINK_SLOT(gc64) && entry & ENTRY_IS_FRAME)
 			return true;
 	}
 	return false;
+}
+
+static void note_instructions(const struct heap *heap, uint64_t pc, struct trace_place *place)
+{
+	const uint64_t last = memory_integer(heap->memory, pc - LJ_INSTRUCTION_SIZE, 1);
+	const uint64_t next = memory_integer(heap->memory, pc, 1);
+
+	place->after_call = last == OP_CALL || last == OP_CALLM;
+	place->at_return = next >= OP_FIRST_RETURN && next <= OP_LAST_RETURN;
 }
 
 static void add_place(const struct decoder *decoder, const struct snapshot *snapshot,
@@ -142,7 +155,7 @@ static void add_place(const struct decoder *decoder, const struct snapshot *snap
 	struct trace_place place = {
 		.offset = offset,
 		.first_frame = (uint32_t)trace->frames.count,
-		.after_tail_call = is_after_tail_call(snapshot),
+		.after_tail_call = is_after_tail_call(snapshot, heap_is_gc64(decoder->heap)),
 	};
 	struct links links = { .count = 0 };
 	const bool read = heap_is_gc64(decoder->heap) ? read_wide_links(decoder, snapshot, &links)
@@ -150,6 +163,8 @@ static void add_place(const struct decoder *decoder, const struct snapshot *snap
 
 	if (!read || !add_frames(decoder, &links))
 		trace->frames.count = place.first_frame;
+	else
+		note_instructions(decoder->heap, links.pc, &place);
 	place.frame_count = (uint32_t)trace->frames.count - place.first_frame;
 	if (!vec_push(&trace->places, place))
 		trace->places.count = 0;

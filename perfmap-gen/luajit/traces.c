@@ -144,8 +144,10 @@ bool traces_update(struct traces *traces, struct functions *functions, const str
 		changed |= update_slot(traces, functions, heap, number, address, trusted);
 	}
 	vec_for_each(trace, &traces->by_number) {
-		if (changed && *trace && !(*trace)->is_decoded)
-			trace_decode_snapshots(*trace, traces, functions, heap, global);
+		if (!changed || !*trace || (*trace)->is_decoded)
+			continue;
+		trace_decode_snapshots(*trace, traces, functions, heap, global);
+		trace_place_calls(*trace, heap);
 	}
 	return changed;
 }

@@ -15,6 +15,8 @@ struct trace_place {
 	uint32_t first_frame; /* innermost first; the last is the frame that is on the Lua stack */
 	uint32_t frame_count;
 	bool after_tail_call; /* so that last frame has another function than the stack says */
+	bool after_call;      /* its innermost function has just made a call */
+	bool at_return;	      /* or is about to return */
 };
 
 struct trace {
@@ -50,7 +52,7 @@ bool traces_update(struct traces *traces, struct functions *functions, const str
 /* The place of an address in the trace's code, or NULL if the trace does not tell. */
 const struct trace_place *trace_place_at(const struct trace *trace, uint64_t address);
 
-/* The two below serve traces_update(). This one fills `places` and `frames`. */
+/* Those below serve traces_update(). This one fills `places` and `frames`. */
 void trace_decode_snapshots(struct trace *trace, const struct traces *traces,
 			    struct functions *functions, const struct heap *heap, uint64_t global);
 
@@ -59,5 +61,10 @@ void trace_decode_snapshots(struct trace *trace, const struct traces *traces,
 /* For VMs that do not record it: where each snapshot's first guard is, or TRACE_NO_OFFSET. */
 void trace_find_guards(const struct trace *trace, const struct traces *traces,
 		       struct memory *memory, uint32_t *offsets, uint32_t count);
+
+bool trace_has_guard(const uint8_t *code, size_t size);
+
+/* Gives each call to C a place of its own, where the snapshots tell more than the one around it. */
+void trace_place_calls(struct trace *trace, const struct heap *heap);
 
 #endif

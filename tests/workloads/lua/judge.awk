@@ -62,5 +62,6 @@ NR == FNR {
 
 $1 != 0 {
 	result = verdict($1, $2)
-	print result ~ /^right/ ? result : "wrong (" result ") at " $1 ": " $2
+	split(path[$1], chain, " ")
+	print chain[1], (result ~ /^right/ ? result : "wrong (" result ") at " $1 ": " $2)
 }

@@ -53,7 +53,7 @@ end
 
 local function leaf(value)
 	mark[0] = 14
-	if value % 3 == 0 then
+	if bit.band(value, 3) == 0 then
 		return math.floor(value ^ 0.7)
 	end
 	return value + 1
@@ -63,6 +63,9 @@ local function twig(value)
 	mark[0] = 13
 	local result = leaf(value)
 	mark[0] = 13
+	if result < 2 then
+		return 0
+	end
 	return result + math.abs(value)
 end
 
@@ -110,7 +113,7 @@ local lazy = setmetatable({}, {
 	end,
 })
 
-local function produce()
+function M.produce()
 	while true do
 		mark[0] = 24
 		spin(25)
@@ -119,7 +122,7 @@ local function produce()
 	end
 end
 
-local function visited()
+function M.visited()
 	mark[0] = 26
 	spin(27)
 	mark[0] = 26
@@ -139,8 +142,8 @@ local function foreign()
 	end
 end
 
-local producer = coroutine.create(produce)
-local visitor = ffi.cast("int (*)(int)", visited)
+local producer = coroutine.create(M.produce)
+local visitor = ffi.cast("int (*)(int)", M.visited)
 
 function M.crossing(pointer)
 	mark = ffi.cast("volatile int64_t *", pointer)

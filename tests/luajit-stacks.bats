@@ -1,0 +1,242 @@
+#!/usr/bin/env bats
+# Whole Lua stacks, from perfmap-record to stock perf.
+
+load helpers
+load luajit
+
+NO_BPF=(setpriv "--bounding-set=-bpf,-sys_admin")
+
+# Only a kernel that lacks what the walker needs may skip these.
+setup() {
+	enter_sandbox
+	[ -e /sys/kernel/btf/vmlinux ] || skip "the kernel has no BTF"
+	printf '5.17\n%s\n' "$(uname -r)" | sort -CV || skip "the kernel has no bpf_loop"
+}
+
+# Each of the three workloads is judged by itself.
+check_build() {
+	for mode in jit interpreted; do
+		start_lua "$1" run.lua "$mode" sorting calling crossing
+		record_lua 70 -F 3999
+		end_processes
+		judge perf.data >verdicts
+		for workload in sorting calling crossing; do
+			grep "^$workload" verdicts | mostly 95 ' right'
+		done
+	done
+}
+
+# Prints "right", "wrong" or "unnamed" for each sample in a turn of churn.lua.
+judge_turns() {
+	with_markers perf.data | awk -F '\t' '$1 {
+		turns = gsub(/turn/, "turn", $2)
+		print !turns ? "unnamed" : gsub("turn" $1, "", $2) == turns ? "right" : "wrong"
+	}'
+}
+
+# weight_of FUNCTION sums the folded stacks on stdin that go through it.
+weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print sum + 0 }'; }
+
+@test "stacks are whole and in order in Debian's luajit2" { check_build luajit; }
+@test "stacks are whole and in order in Tarantool" { check_build tarantool; }
+@test "stacks are whole and in order in conda-forge's luajit" { check_build luajit-conda; }
+@test "stacks are whole and in order in OpenResty's luajit" { check_build luajit-openresty; }
+
+@test "stacks are whole in nginx, in requests and in timers" {
+	for mode in jit interpreted; do
+		start_nginx 1 "$mode" 0.02
+		load_nginx /marked
+		PID=$(workers)
+		record_lua 70
+		end_processes
+		judge perf.data | mostly 95 ' right'
+		stacks perf.data | grep 'Lua:sorting' >found
+		mostly 10 'ngx_event_expire_timers;.*Lua:[^;]*init_worker_by_lua.*;Lua:run ' <found
+		mostly 10 'ngx_http_core_content_phase;.*Lua:[^;]*content_by_lua.*;Lua:run ' <found
+	done
+}
+
+@test "a worker's time in a plugin shows under its Lua callers" {
+	start_nginx 1 jit 0
+	load_nginx /quota
+	PID=$(workers)
+	record_lua 40 -g
+	stacks perf.data |
+		mostly 70 '^_start;.*;Lua:access_by_lua[^;]*;Lua:access plugins/quota.lua:20;Lua:check_quota plugins/quota.lua:12'
+}
+
+@test "--tree follows 32 workers through a reload" {
+	start_nginx 32 jit 0.25
+	start perfmap-record -F 999 --tree -p "$MASTER"
+	recorder=$PID
+	each_has_run() { for worker; do has_run_until 5 "$worker" || return; done; }
+	has_journals() { [ "$(find perf.data.perfmap -name '*.journal' | wc -l)" -ge "$1" ]; }
+	wait_until has_journals 33
+	# shellcheck disable=SC2046
+	run_for 100 $(workers)
+	kill -HUP "$MASTER"
+	wait_until has_workers 64
+	# shellcheck disable=SC2046
+	wait_until each_has_run $(workers | tail -n 32)
+	kill -TERM "$recorder"
+	wait "$recorder" || [ $? = 143 ]
+
+	judge perf.data | mostly 95 ' right'
+	perf script -F pid,ip,sym | awk '/^ *[0-9]+ *$/ { pid = $1 } /Lua:compare marked.lua/ { print pid }' |
+		sort -u >seen
+	holds "$(workers | tail -n 32 | grep -cFxf seen) == 32"
+	holds "$(workers | head -n 32 | grep -cFxf seen) >= 28"
+}
+
+@test "a Node addon that runs Lua which calls C gives one stack" {
+	start_ready node "$TESTS/../examples/mixed/shop.js" "$BUILD/examples/mixed.node"
+	record_lua 50 -F 999
+	stacks perf.data | grep compute_tax |
+		mostly 90 'node::Start.*;JS:(handleOrder|serveOrders) .*;price_order;lua_pcall;Lua:price .*rules.lua:19;Lua:price_item .*rules.lua:13;compute_tax'
+}
+
+@test "a thread that runs C keeps its own stacks beside one that runs Lua" {
+	start_lua luajit shapes.lua c_thread
+	record_lua 50
+	stacks perf.data --tid "$PID" | mostly 95 'Lua:c_thread shapes.lua.*;Lua:spin '
+	stacks perf.data | grep host_work >found
+	mostly 99 'start_thread;host_spin;host_work' <found
+	lacks "$(<found)" Lua:
+}
+
+@test "several VMs: on two threads, and made after the attach inside a call from another" {
+	start_lua luajit shapes.lua vm_thread
+	record_lua 40
+	end_processes
+	stacks perf.data --tid "$PID" | mostly 95 'Lua:vm_thread shapes.lua.*;Lua:spin '
+	stacks perf.data | grep host_spin | mostly 95 'host_other_vm;lua_pcall;Lua:other:0;Lua:elsewhere other:1'
+
+	start_lua luajit shapes.lua nested_vms
+	record_lua 40
+	stacks perf.data | mostly 85 'Lua:nested_vms [^;]*;host_other_vm;lua_pcall;Lua:other:0;Lua:(elsewhere )?other:1'
+}
+
+@test "Tarantool's fibers each have their own stack" {
+	start_lua tarantool shapes.lua fibers
+	record_lua 40
+	stacks perf.data --tid "$PID" >found
+	mostly 90 'coro_init;.*Lua:serve shapes.lua' <found
+	lacks "$(<found)" Lua:fibers
+}
+
+@test "C code far below the VM still has its Lua callers" {
+	start_lua luajit shapes.lua large_c_frame
+	record_lua 20
+	stacks perf.data | mostly 95 'Lua:large_c_frame [^;]*;host_burn;host_work'
+}
+
+@test "a stack past the limit is cut, marked and reported" {
+	start_lua luajit shapes.lua deep
+	record_lua 30 -F 499
+	stacks perf.data | awk '{ cut = /Lua:\[outer frames cut\];Lua:descend/; whole = /Lua:deep shapes/
+		print gsub(/Lua:descend/, ""), cut ? "cut" : "", whole ? "whole" : "" }' >found
+	mostly 30 '^201  whole$' <found
+	mostly 30 '^25[56] cut $' <found
+	contains "$(<record.log)" "Lua stacks were too deep"
+}
+
+@test "--sort srcline gives the Lua line, with the walker and without" {
+	start_lua luajit shapes.lua lines
+	for option in -g --no-bpf; do
+		record_lua 20 "$option"
+		perf report --stdio --no-children -g none --sort srcline | grep -v '^#' | grep -m 1 . >top
+		contains "$(<top)" "shapes.lua:$(grep -n 'the hot line' "$WORKLOADS/lua/shapes.lua" | cut -d : -f 1)"
+	done
+}
+
+@test "reused addresses and trace numbers keep the right name" {
+	for mode in jit interpreted; do
+		start_lua luajit churn.lua "$mode" 0.003
+		record_lua 40
+		end_processes
+		judge_turns >verdicts
+		mostly 90 right <verdicts
+		holds "$(share wrong <verdicts) == 0"
+	done
+}
+
+@test "they do without the walker too, but for the time between two looks" {
+	for mode in jit interpreted; do
+		start_lua luajit churn.lua "$mode" 0.1
+		record_lua 60 --no-bpf
+		end_processes
+		judge_turns >verdicts
+		mostly 40 right <verdicts
+		holds "$(share wrong <verdicts) < 2"
+	done
+}
+
+@test "without the right to BPF, one warning, and the innermost function on a whole native stack" {
+	for mode in jit interpreted; do
+		start_lua luajit ratio.lua "$mode"
+		"${NO_BPF[@]}" perfmap-record -F 1999 -p "$PID" -- bash -c "run_for 30 $PID" 2>record.log
+		end_processes
+		[ "$(grep -c 'warning' record.log)" = 1 ]
+		contains "$(<record.log)" "only their innermost function: not allowed to load a BPF program"
+		stacks perf.data >found
+		mostly 95 '^_start;.*;lua_pcall;Lua:(heavy|light) ratio.lua' <found
+		mostly 65 heavy <found
+	done
+}
+
+@test "a launched LuaJIT that lives half a second is named, inside a PID namespace too" {
+	cd "$WORKLOADS/lua"
+	for prefix in env "unshare --pid --fork --mount-proc"; do
+		# shellcheck disable=SC2086
+		$prefix perfmap-record -o "$WORK/perf.data" -F 999 -- "$(runtime luajit)" ratio.lua jit 0.5
+		stacks "$WORK/perf.data" | mostly 80 'Lua:ratio.lua:0;Lua:round ratio.lua:21;Lua:(heavy|light) '
+	done
+}
+
+@test "a target in a PID namespace below ours has whole stacks" {
+	start_ready env -C "$WORKLOADS/lua" unshare --pid --fork "$(runtime luajit)" ratio.lua jit
+	PID=$(children_of "$PID" | tr -d ' ')
+	record_lua 20
+	stacks perf.data | mostly 95 'Lua:round ratio.lua:21;Lua:(heavy|light) '
+}
+
+@test "--tiers tells traces from bytecode, and frame-pointer chains get their Lua frames" {
+	start_lua luajit ratio.lua jit
+	record_lua 20 --tiers --call-graph fp
+	stacks perf.data | mostly 90 '^Lua:~ratio.lua:0;Lua:.round [^;]*;Lua:\*(heavy|light) ratio.lua:[0-9]+ \[trace [0-9]+\]'
+}
+
+@test "time off the CPU goes to the Lua function that waited" {
+	start_lua luajit shapes.lua sleeper
+	perfmap-record --off-cpu -p "$PID" -- sleep 0.8
+	perfmap-fold --weight off-cpu >folded
+	ratio=$(calc "$(weight_of wait_long <folded) / $(weight_of wait_short <folded)")
+	holds "$ratio > 2 && $ratio < 3.5"
+	contains "$(<folded)" ";Lua:sleeper shapes.lua"
+}
+
+@test "bytes go to the Lua function that wrote them, and other users of the tracepoint lose nothing" {
+	start_lua luajit shapes.lua writer
+	export PID
+	# shellcheck disable=SC2016
+	unshare -m bash -ec 'mount -t tracefs none /sys/kernel/tracing
+		perfmap-record -e syscalls:sys_enter_write -p "$PID" -- bash -ec "run_for 30 $PID
+			perf record -q -o other.data -e syscalls:sys_enter_write -- dd if=/dev/zero of=/dev/null count=500 status=none"'
+	perfmap-fold --weight count >folded
+	ratio=$(calc "$(weight_of write_large <folded) / $(weight_of write_small <folded)")
+	holds "$ratio > 95 && $ratio < 105"
+	[ "$(perf script -i other.data -F comm | wc -l)" = 500 ]
+}
+
+@test "a damaged file of stacks costs only the callers, and says where" {
+	start_lua luajit ratio.lua jit
+	record_lua 30
+	stacks=perf.data.perfmap/lua-stacks
+	truncate -s $(($(stat -c %s $stacks) / 2 | 1)) $stacks
+	run -3 perfmap-resolve -i perf.data.raw -o again.data
+	contains "$output" "lua-stacks: the record at byte "
+	contains "$output" "unpaired"
+	stacks again.data >found
+	mostly 95 'Lua:(heavy|light) ' <found
+	mostly 25 'Lua:round ' <found
+}
