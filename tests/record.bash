@@ -2,7 +2,7 @@
 
 start_node() {
 	start_ready "$@" node "$WORKLOADS/on-demand.js"
-	TARGET=$PID
+	export TARGET=$PID
 }
 
 is_bigger() { [ "$(stat -c %s "$1" 2>/dev/null || echo 0)" -gt "$2" ]; }

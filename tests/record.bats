@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154 # inner shells expand; run sets stderr
 # What perfmap-record takes as its targets, and its options.
 
 load helpers

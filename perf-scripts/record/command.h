@@ -27,7 +27,7 @@ struct command {
 /* Checks that the program exists, and makes the channel. */
 bool command_prepare(struct command *command, struct error *err);
 /* Forks the keeper, from this process or from a child of it. */
-void command_fork(void *command);
+void command_fork(void *context);
 /* Back in the first process, learns who they are. */
 bool command_meet(struct command *command, struct error *err);
 
