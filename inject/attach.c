@@ -15,12 +15,16 @@
 #define RENEWAL_INTERVAL (WORKING_LEASE / 10)
 /* An agent that is just ending takes no notice of being woken, so it may need waking again. */
 #define FIRST_WAKE_TIME (100 * NS_PER_MS)
+/* The logs have not grown for this long, or this long has passed in all. */
+#define CALM_TIME (300 * NS_PER_MS)
+#define RECOMPILING_TIME (1500 * NS_PER_MS)
 
 struct attach {
 	struct target *target;
 	struct channel *channel;
 	struct logfiles logs;
-	uint64_t token;		  /* of the working lease */
+	uint64_t token; /* of the working lease */
+	uint64_t renewed;
 	bool started;		  /* it was we who gave the first orders */
 	struct control inherited; /* the leases of an agent that we have had to restart */
 };
@@ -77,51 +81,86 @@ static bool give_first_orders(struct attach *attach, struct error *err)
 	return true;
 }
 
-/* An agent that waits in vain for its logs is sent away. */
-static bool hold_working_lease(struct attach *attach, struct error *err)
+/* One whose last lease is over may be ending at this moment, so it is left to end. */
+static bool is_ending(const struct control *control)
+{
+	return control->report.state == AGENT_OFF ||
+	       (control->orders.serial && control->orders.until <= lease_clock());
+}
+
+static enum result hold_working_lease(struct attach *attach, struct error *err)
 {
 	struct channel *channel = attach->channel;
 	struct control *control = &channel->control;
-	bool ready;
 
 	if (!channel_begin(channel, attach->target, err))
-		return false;
-	ready = control->orders.serial || give_first_orders(attach, err);
+		return FAILED;
+	if (is_ending(control)) {
+		channel_abandon(channel);
+		return AGENT_ENDED;
+	}
+	if (!control->orders.serial && !give_first_orders(attach, err)) {
+		/* Orders with no lease send it away. */
+		channel_commit(channel);
+		return FAILED;
+	}
 	if (attach->target->request->size_limit)
 		control->orders.size_limit = attach->target->request->size_limit;
-	lease_set(control, attach->token, ready ? lease_clock() + WORKING_LEASE : 0);
-	if (ready)
-		return channel_send(channel, attach->target, err);
-	channel_commit(channel);
-	return false;
+	lease_set(control, attach->token, lease_clock() + WORKING_LEASE);
+	attach->renewed = monotonic_ns();
+	return channel_send(channel, attach->target, err) ? DONE : FAILED;
+}
+
+/* Gets the agent's news. DONE if it is still at work. */
+static enum result keep_in_touch(struct attach *attach, struct error *err)
+{
+	const struct control *control = &attach->channel->control;
+	enum result result = DONE;
+
+	if (monotonic_ns() - attach->renewed > RENEWAL_INTERVAL)
+		result = hold_working_lease(attach, err);
+	if (result != DONE)
+		return result;
+	channel_refresh(attach->channel, attach->target);
+	if (control->report.state == AGENT_HALTED) {
+		describe_fault(attach->target, control, err);
+		return FAILED;
+	}
+	return control->report.state == AGENT_OFF ? AGENT_ENDED : DONE;
 }
 
 static enum result await_listing(struct attach *attach, struct error *err)
 {
-	const struct control *control = &attach->channel->control;
-	const struct report *report = &control->report;
-	uint64_t renewed = 0;
+	const struct report *report = &attach->channel->control.report;
+	enum result result;
 
-	for (;;) {
-		if (monotonic_ns() - renewed > RENEWAL_INTERVAL) {
-			if (!hold_working_lease(attach, err))
-				return FAILED;
-			renewed = monotonic_ns();
-		}
-		channel_refresh(attach->channel, attach->target);
-		if (report->state == AGENT_OFF)
-			return AGENT_ENDED;
-		if (report->state == AGENT_HALTED)
-			return describe_fault(attach->target, control, err) ? DONE : FAILED;
-		if (report->state == AGENT_LOGGING && !report->unserved)
-			return DONE;
+	while ((result = keep_in_touch(attach, err)) == DONE &&
+	       (report->state != AGENT_LOGGING || report->unserved)) {
 		if (target_pause(attach->target, "the agent to answer", err))
 			continue;
-		if (err->code == ETIMEDOUT && report->unserved &&
-		    target_check_running(attach->target, err))
+		if (err->code == ETIMEDOUT && target_check_running(attach->target, err) &&
+		    report->unserved)
 			describe_unserved(attach->target, report, err);
 		return FAILED;
 	}
+	return result;
+}
+
+/* After a deoptimisation it is the code that V8 makes next which needs a name. */
+static enum result await_recompiling(struct attach *attach, struct error *err)
+{
+	const struct report *report = &attach->channel->control.report;
+	uint64_t now = monotonic_ns(), end = now + RECOMPILING_TIME, changed = now, bytes = 0;
+	enum result result = DONE;
+
+	for (; result == DONE && now < MIN(end, changed + CALM_TIME); now = monotonic_ns()) {
+		sleep_ns(CALM_TIME / 20);
+		result = keep_in_touch(attach, err);
+		if (report->bytes != bytes)
+			changed = monotonic_ns();
+		bytes = report->bytes;
+	}
+	return result;
 }
 
 /* Swaps the working lease for the one that was asked for, if `wanted`. */
@@ -185,35 +224,51 @@ static enum result renew(struct attach *attach, struct error *err)
 	return settle(attach, true, err);
 }
 
-/* The agent looks at its logs between two orders, and this makes sure that it has just done so. */
-static bool ask_for_news(struct attach *attach, struct error *err)
+/* The agent looks at its logs before it answers, so this also learns of a deletion just now. */
+static enum result greet(struct attach *attach, struct error *err)
 {
-	return attach->channel->control.report.state != AGENT_LOGGING ||
-	       (hold_working_lease(attach, err) &&
-		channel_await_answer(attach->channel, attach->target, err));
+	enum result result = hold_working_lease(attach, err);
+
+	if (result != DONE || attach->started)
+		return result;
+	if (!channel_await_answer(attach->channel, attach->target, err))
+		return FAILED;
+	if (attach->channel->control.report.state == AGENT_HALTED ||
+	    attach->channel->control.report.unlinked)
+		return restart(attach, err);
+	return DONE;
+}
+
+static enum result await_names(struct attach *attach, struct error *err)
+{
+	const struct report *report = &attach->channel->control.report;
+	enum result result = await_listing(attach, err);
+
+	if (result != DONE || !attach->started)
+		return result;
+	tell_side_effects(attach->target, report);
+	return report->deoptimised ? await_recompiling(attach, err) : DONE;
 }
 
 static enum result work_with_agent(struct attach *attach, struct error *err)
 {
-	const struct report *report = &attach->channel->control.report;
 	bool wanted = attach->target->request->action != ACTION_ONCE;
 	struct error ignored;
 	enum result result;
 
+	attach->started = false;
 	if (is_renewal(attach))
 		return renew(attach, err);
-	if (!target_check_running(attach->target, err) || !ask_for_news(attach, err))
-		return FAILED;
-	if (report->state == AGENT_HALTED || report->unlinked)
-		return restart(attach, err);
-	result = await_listing(attach, err);
-	if (result == DONE && attach->started)
-		tell_side_effects(attach->target, report);
+	result = target_check_running(attach->target, err) ? greet(attach, err) : FAILED;
+	if (result != DONE)
+		return result;
+	result = await_names(attach, err);
 	if (result == DONE)
 		return settle(attach, wanted, err);
 	/* Logs that are full stay so, for --status to see, as if they had filled a moment later. */
 	if (result == FAILED)
-		settle(attach, wanted && report_is_full(report), &ignored);
+		settle(attach, wanted && report_is_full(&attach->channel->control.report),
+		       &ignored);
 	return result;
 }
 

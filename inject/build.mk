@@ -5,7 +5,7 @@ INJECT_SOURCES := $(filter-out $(INJECT_STAND_INS) $(INJECT_INSPECTOR),$(wildcar
 AGENT := $(B)/obj/inject/agent.so
 
 ifneq ($(ARCH),x86_64)
-$(eval $(call program,inject,inject/main.c inject/unsupported.c))
+$(eval $(call program,inject,inject/main.c inject/unsupported.c inject/cgroup.c inject/filter.c))
 else ifdef NO_WSLAY
 $(eval $(call program,inject,$(INJECT_SOURCES) inject/no_inspector.c))
 else

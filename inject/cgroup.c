@@ -118,7 +118,7 @@ static uint64_t read_number(const struct cgroup *group, const char *name, const 
 		struct span line = span_cut(&rest, '\n');
 
 		if (!key || span_is(span_word(&line), key))
-			return span_to_u64(line, &number) ? number : otherwise;
+			return span_to_u64(span_word(&line), &number) ? number : otherwise;
 	}
 	return otherwise;
 }

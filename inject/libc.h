@@ -16,6 +16,8 @@ struct libc {
 
 bool libc_find(struct libc *libc, const struct target *target, struct error *err);
 
+bool libc_is_musl(const struct target *target);
+
 /* An export of the first mapped library whose file's name starts with `prefix` and has it, or 0. */
 uint64_t library_export(const struct target *target, const char *prefix, const char *name);
 

@@ -57,6 +57,12 @@ static uint64_t find_function(const struct target *target, const char *name)
 	return 0;
 }
 
+/* Only musl has the loader's own stages among its exports. */
+bool libc_is_musl(const struct target *target)
+{
+	return find_function(target, "__dls3") != 0;
+}
+
 static uint64_t find_bytes(const struct target *target, const struct mapping *code,
 			   struct span bytes)
 {

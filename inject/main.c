@@ -4,8 +4,6 @@
 #include "lib/cli/options.h"
 
 #define DEFAULT_TIMEOUT (20 * NS_PER_SECOND)
-#define MIN_SIZE_LIMIT (4 * KIB)
-#define MAX_SIZE_LIMIT (4 * GIB)
 
 static const char help[] =
 	"Usage: perfmap-inject [--once|--stop|--status] [OPTION]... PID...\n"
@@ -26,7 +24,7 @@ static const char help[] =
 	"      --trust-seccomp      attach although the seccomp filter cannot be read\n"
 	"      --preload DIR        fill DIR, and print what to add to NODE_OPTIONS so that\n"
 	"                           every Node started with it writes DIR/journals/\n"
-	"  -q, --quiet              say nothing but warnings and errors\n"
+	"  -q, --quiet              leave out the note on success\n"
 	"  -h, --help               show this help\n"
 	"      --version            show the version\n"
 	"\n"

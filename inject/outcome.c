@@ -29,7 +29,10 @@ static bool describe_cause(const struct target *target, const struct control *co
 	case FAULT_LIMIT:
 		error_set(err, "the logs are full: their size limit is %" PRIu64 " bytes",
 			  control->orders.size_limit);
-		return error_hint(err, "raise it: perfmap-inject --max-size 1G %d", target->pid);
+		return error_hint(
+			err, "raise it: perfmap-inject --max-size %" PRIu64 "M %d",
+			MIN(control->orders.size_limit / MIB * 4 + 16, MAX_SIZE_LIMIT / MIB),
+			target->pid);
 	case FAULT_WRITE:
 		return error_errno(err, "the agent cannot write its logs");
 	case FAULT_OPEN:

@@ -4,6 +4,9 @@
 
 #include "lib/proc/process.h"
 
+#define MIN_SIZE_LIMIT (4 * KIB)
+/* The agent keeps offsets in the journal in 32 bits. */
+#define MAX_SIZE_LIMIT (4 * GIB)
 #define DEFAULT_SIZE_LIMIT (256 * MIB)
 /* A log in a tmpfs counts against the target's memory. */
 #define DEFAULT_TMPFS_SIZE_LIMIT (64 * MIB)

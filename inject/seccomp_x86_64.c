@@ -2,6 +2,7 @@
 
 #include "inject/agent/context_x86_64.h"
 #include "inject/filter.h"
+#include "inject/libc.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -23,6 +24,7 @@ enum need {
 	MUST_WORK = 0,
 	MAY_FAIL = 1, /* but not kill */
 	FOR_FORK = 2, /* if it is denied, we list in place */
+	ON_MUSL = 4,  /* only its dlopen() makes the call */
 };
 
 struct system_call {
@@ -66,6 +68,8 @@ static const struct system_call calls[] = {
 	CALL(rt_sigreturn, MUST_WORK, 0),
 	CALL(clock_nanosleep, MUST_WORK, 0),
 	CALL(exit, MUST_WORK, 0),
+	CALL(open, ON_MUSL, 1, O_RDONLY | O_CLOEXEC),
+	CALL(fcntl, ON_MUSL | MAY_FAIL, FD, F_SETFD, FD_CLOEXEC),
 	CALL(newfstatat, MAY_FAIL, FD),
 	CALL(madvise, MAY_FAIL, 1, 1, MADV_DONTNEED),
 	CALL(mremap, MAY_FAIL, 1),
@@ -105,10 +109,10 @@ static bool is_denied(const struct system_call *call, const struct sock_filter *
 static bool check_filter(struct target *target, const struct sock_filter *program, size_t count,
 			 struct error *err)
 {
-	bool fatal;
+	bool musl = libc_is_musl(target), fatal;
 
 	for (const struct system_call *call = calls; call < calls + ARRAY_SIZE(calls); call++) {
-		if (!is_denied(call, program, count, &fatal))
+		if (((call->need & ON_MUSL) && !musl) || !is_denied(call, program, count, &fatal))
 			continue;
 		if (call->need & FOR_FORK) {
 			target->reason_not_to_fork = "its seccomp filter forbids a fork";

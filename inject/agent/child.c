@@ -33,7 +33,6 @@ static const struct sock_filter confinement[] = {
 	ALLOW(clock_gettime),
 	ALLOW(gettimeofday),
 	ALLOW(getrusage),
-	ALLOW(nanosleep),
 	ALLOW(clock_nanosleep),
 	ALLOW(sched_yield),
 	ALLOW(getpid),
@@ -126,7 +125,7 @@ static void list_event(const struct code_event *event)
 		return;
 	while (!queue_push(&child.listing->queue, &record,
 			   record.payload_size ? event->name : NULL))
-		sleep_ns(NS_PER_MS);
+		sys_sleep(NS_PER_MS);
 }
 
 static void try_event(const struct code_event *event)

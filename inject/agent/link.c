@@ -55,7 +55,7 @@ bool link_open(void)
 	session.report.state = AGENT_WAITING;
 	link_write_report();
 	while (link_read_orders() && !session.orders.serial && monotonic_ns() < deadline)
-		sleep_ns(NS_PER_MS);
+		sys_sleep(NS_PER_MS);
 	return session.orders.serial != 0;
 }
 
@@ -95,6 +95,9 @@ static bool receive(int logs[LOGS])
 	close_logs(logs);
 	if (message.msg_controllen && rights->cmsg_type == SCM_RIGHTS)
 		memcpy(logs, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
+	/* The table had room for only one. */
+	if (message.msg_flags & MSG_CTRUNC)
+		close_logs(logs);
 	return true;
 }
 
@@ -127,11 +130,11 @@ bool link_take_logs(int *journal, int *map)
 	if (session.orders.flags & ORDER_BY_PATH) {
 		close_logs(logs);
 		logs[MAP] = open_by_path(&session.orders.map);
-		logs[JOURNAL] = open_by_path(&session.orders.journal);
+		if (logs[MAP] >= 0 || !*session.orders.map.path)
+			logs[JOURNAL] = open_by_path(&session.orders.journal);
 	}
 	if (logs[JOURNAL] < 0) {
-		session.report.error_number = (uint32_t)errno;
-		session_fail(FAULT_OPEN);
+		session_fail_errno(FAULT_OPEN);
 		close_logs(logs);
 	}
 	*journal = logs[JOURNAL];

@@ -5,7 +5,7 @@
 #include "inject/agent/session.h"
 #include "inject/agent/visit.h"
 
-#define ANSWER_TIME (100 * NS_PER_MS)
+#define ANSWER_TIME (50 * NS_PER_MS)
 #define OFFER_TIME (5 * NS_PER_MS)
 #define TAKEN_TIME (50 * NS_PER_MS)
 
@@ -152,8 +152,9 @@ enum probe_result probe(struct thread *thread)
 	int number = claim_signal();
 	struct task_status status;
 
-	if (!number || !self_task_status(thread->task, &status) ||
-	    (status.blocked_signals & signal_bit(number)))
+	if (!number || !self_task_status(thread->task, &status))
+		return PROBE_SILENT;
+	if (status.blocked_signals & signal_bit(number))
 		return PROBE_FOREIGN;
 	if (!may_signal(thread))
 		return PROBE_SPARED;

@@ -117,7 +117,7 @@ static void stop_logging(void)
 	logs_close(stop_reason());
 	probe_deinit();
 	while (visits_remain() && !exiting)
-		sleep_ns(BUSY_TICK);
+		sys_sleep(BUSY_TICK);
 	snapshot_deinit();
 	drain_rest();
 	threads_deinit();

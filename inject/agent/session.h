@@ -28,6 +28,13 @@ static inline void session_fail(enum agent_fault fault)
 	advance(&session.fault, FAULT_NONE, fault);
 }
 
+/* For the agent's thread. */
+static inline void session_fail_errno(enum agent_fault fault)
+{
+	if (advance(&session.fault, FAULT_NONE, fault))
+		session.report.error_number = (uint32_t)errno;
+}
+
 /* For a record that must not be lost: without it the logs would lie. */
 static inline void session_post(const struct record *record, const void *payload)
 {

@@ -35,6 +35,13 @@ static inline void sys_close(int fd)
 	syscall(SYS_close, fd);
 }
 
+static inline void sys_sleep(uint64_t ns)
+{
+	const struct timespec length = timespec_of(ns);
+
+	syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &length, NULL);
+}
+
 static inline uint64_t signal_bit(int number)
 {
 	return (uint64_t)1 << (number - 1);

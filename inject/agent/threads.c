@@ -14,6 +14,8 @@
 #define DISCOVERY_TIME (20 * NS_PER_SECOND)
 /* A thread that loads us by itself needs no probe; this is its time to do so. */
 #define PRELOAD_GRACE (200 * NS_PER_MS)
+/* Threads that are slow to answer must not keep new code from the logs. */
+#define WORK_SLICE (10 * NS_PER_MS)
 #define MIN_RETRY (2 * NS_PER_MS)
 #define MAX_RETRY (100 * NS_PER_MS)
 #define LOOK_INTERVAL (8 * NS_PER_MS)
@@ -45,10 +47,8 @@ void threads_init(bool attaching)
 	table.needs_trial = v8_is_untested();
 	table.agent = sys_gettid();
 	table.scan_due = 0;
-	if (descriptor_adopt(&table.folder, sys_open("/proc/self/task", O_RDONLY | O_DIRECTORY)))
-		return;
-	session.report.error_number = (uint32_t)errno;
-	session_fail(FAULT_OPEN);
+	if (!descriptor_adopt(&table.folder, sys_open("/proc/self/task", O_RDONLY | O_DIRECTORY)))
+		session_fail_errno(FAULT_OPEN);
 }
 
 static void forget(struct thread *thread)
@@ -77,8 +77,12 @@ static void add(struct thread *thread, pid_t task)
 	struct task_status status;
 	bool attaching = table.attaching || table.needs_trial;
 
-	if (!self_task_status(task, &status))
+	if (!self_task_status(task, &status)) {
+		/* Later it is tried again, but an attach must not pass for complete without it. */
+		if (!table.scanned && errno != ENOENT && errno != ESRCH)
+			session_fail_errno(FAULT_OPEN);
 		return;
+	}
 	thread->tid = status.tid;
 	thread->interrupt_requested = false;
 	thread->setbacks = 0;
@@ -173,52 +177,65 @@ static void plan_listing(struct thread *thread, uint64_t delay)
 		      delay);
 }
 
-static void discover(struct thread *thread, uint64_t now)
+/* The longer a step has taken, the less often it is tried. */
+static void retry_later(struct thread *thread, uint64_t divisor, uint64_t longest)
 {
-	uint64_t age = now - thread->since;
+	uint64_t now = monotonic_ns();
+
+	thread->due = now + MIN(MAX((now - thread->since) / divisor, MIN_RETRY), longest);
+}
+
+static void discover(struct thread *thread)
+{
 	enum probe_result result = probe(thread);
 
 	thread->answered |= result != PROBE_SILENT;
 	thread->javascript = result == PROBE_JAVASCRIPT || is_main(thread);
 	if (result == PROBE_JAVASCRIPT)
 		plan_listing(thread, 0);
-	else if (result != PROBE_FOREIGN || is_main(thread))
-		thread->due = now + MIN(MAX(age / 4, MIN_RETRY), MAX_RETRY);
-	else if (age < DISCOVERY_TIME)
-		thread->due = now + MAX(age, MIN_RETRY);
+	else if (is_main(thread))
+		retry_later(thread, 4, MAX_RETRY);
+	else if (result != PROBE_FOREIGN)
+		retry_later(thread, 4, NS_PER_SECOND);
+	else if (monotonic_ns() - thread->since < DISCOVERY_TIME)
+		retry_later(thread, 1, DISCOVERY_TIME);
 	else
 		thread->step = STEP_DONE;
 }
 
-static void seek_visit(struct thread *thread, enum step step, uint64_t now)
+static bool step_forks(enum step step)
 {
-	bool forks = step == STEP_TRIAL || step == STEP_SNAPSHOT;
+	return step == STEP_TRIAL || step == STEP_SNAPSHOT;
+}
 
-	if (!forks || snapshot_prepare())
+static void pursue(struct thread *thread, enum step step)
+{
+	if (step == STEP_DISCOVER) {
+		discover(thread);
+		return;
+	}
+	if (!step_forks(step) || snapshot_prepare())
 		probe(thread);
-	thread->due = now + MIN(MAX((now - thread->since) / 4, MIN_RETRY), MAX_RETRY);
+	retry_later(thread, 4, MAX_RETRY);
 }
 
 uint64_t threads_work(void)
 {
-	uint64_t next;
+	uint64_t start = monotonic_ns(), next;
 	bool forking = false;
 
-	if (monotonic_ns() >= table.scan_due)
-		scan(monotonic_ns());
+	if (start >= table.scan_due)
+		scan(start);
 	next = table.scan_due;
 	for_each_thread(thread)
 	{
 		enum step step = thread->step;
-		uint64_t now = monotonic_ns();
 
-		forking |= step == STEP_TRIAL || step == STEP_SNAPSHOT || step == STEP_VISITING;
+		forking |= step_forks(step) || step == STEP_VISITING;
 		if (step >= STEP_VISITING || session.fault)
 			continue;
-		if (now >= thread->due && step == STEP_DISCOVER)
-			discover(thread, now);
-		else if (now >= thread->due)
-			seek_visit(thread, step, now);
+		if (start >= thread->due && monotonic_ns() - start < WORK_SLICE)
+			pursue(thread, step);
 		next = MIN(next, thread->due);
 	}
 	if (!forking)

@@ -31,7 +31,7 @@ static bool await_quiet(void)
 	while (threads_helpers_are_busy()) {
 		if (monotonic_ns() > deadline)
 			return false;
-		sleep_ns(QUIET_POLL);
+		sys_sleep(QUIET_POLL);
 	}
 	return true;
 }

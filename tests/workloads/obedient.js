@@ -16,11 +16,12 @@ globalThis.compileMany = (prefix, count) => {
 globalThis.require = require;
 globalThis.fs = fs;
 
-async function obeyOrder(line) {
+async function obey(line) {
 	fs.writeFileSync(`${folder}/next`, `${await vm.runInThisContext(line)}\n`);
 	fs.renameSync(`${folder}/next`, `${folder}/out`);
 }
 
 const input = new net.Socket({ fd: fs.openSync(`${folder}/in`, 'r+'), writable: false });
-readline.createInterface({ input }).on('line', obeyOrder);
+readline.createInterface({ input }).on('line', obey);
+globalThis.compile('atStart');
 console.log('ready');

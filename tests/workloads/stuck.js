@@ -5,7 +5,7 @@ const fs = require('fs');
 
 // Often enough that V8 has seen the call before it compiles the running loop, and keeps that code.
 const BEAT = 0xfff;
-const WARM_BEATS = 10000;
+const WARM_BEATS = 5000;
 
 function spinRetry(beat) {
 	for (let turn = 0, x = 1; ; turn = (turn + 1) & 0xfffffff) {
