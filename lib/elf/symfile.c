@@ -1,14 +1,6 @@
 /* Gives functions and their lines a place in a symbol file. */
 #include "lib/elf/symfile_layout.h"
 
-/*
- * Nearly every recording has fewer functions than this, and the hot ones come early. Later ones get
- * small slots, to keep the file small.
- */
-#define ROOMY_FUNCTIONS 4096
-#define ROOMY_CELLS 1024
-#define TIGHT_CELLS 64
-
 /* Changes with the layout, so that files of two releases never share a build id. */
 #define LAYOUT_VERSION 1
 
@@ -26,6 +18,8 @@ void symfile_free(struct symfile *symfile)
 	vec_deinit(&symfile->functions);
 	strset_deinit(&symfile->names);
 	strset_deinit(&symfile->files);
+	u64map_deinit(&symfile->sources);
+	vec_deinit(&symfile->source_lines);
 	free(symfile);
 }
 
@@ -50,7 +44,9 @@ bool symfile_add(struct symfile *symfile, const char *name, const char *file, ui
 		if (!strset_intern(&symfile->files, span_of(file), &added.definition.file))
 			return error_nomem(err);
 		added.definition.line = line;
-		added.cells = symfile_count(symfile) < ROOMY_FUNCTIONS ? ROOMY_CELLS : TIGHT_CELLS;
+		added.cells = symfile_count(symfile) < SYMFILE_ROOMY_FUNCTIONS
+				      ? SYMFILE_ROOMY_CELLS
+				      : SYMFILE_TIGHT_CELLS;
 	}
 	if (symfile_cell_offset((uint64_t)added.start + added.cells) >= SYMFILE_SPAN)
 		return error_set(err, "more than %zu functions do not fit in one symbol file",
@@ -128,11 +124,10 @@ void symfile_build_id(const struct symfile *symfile, struct build_id *id)
 
 	digest_add_strings(&digest, &symfile->names);
 	digest_add_strings(&digest, &symfile->files);
-	for (size_t i = 0; i < symfile->functions.count; i++) {
-		struct symfile_function *function = &symfile->functions.items[i];
-
+	vec_for_each(function, &symfile->functions) {
 		digest_add_line(&digest, function->definition);
 		digest_add(&digest, (uint64_t)function->own_lines << 32 | function->strays.count);
+		digest_add(&digest, function->body_lines);
 		vec_for_each(stray, &function->strays)
 			digest_add_line(&digest, *stray);
 	}

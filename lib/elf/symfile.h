@@ -28,6 +28,12 @@ bool symfile_add(struct symfile *symfile, const char *name, const char *file, ui
 		 uint32_t *function, struct error *err);
 
 /*
+ * Reads the function's source, below the folder `root`, to see where it ends. `perf annotate` then
+ * shows all of it, not only up to the last line that has a sample. Offsets stay as they are.
+ */
+void symfile_outline(struct symfile *symfile, uint32_t function, int root);
+
+/*
  * The offset that stands for a source line while `function` runs. `file` is NULL for the function's
  * own, and another one for inlined code. Line 0, which is unknown, gets the definition's offset,
  * and so does a line for which the function has no room left.

@@ -194,6 +194,9 @@ static void put_function_rows(struct line_state *state, const struct symfile_fun
 
 	for (uint32_t i = 0; i < function->own_lines; i++, place.line++)
 		put_row(state, function->start + i, place);
+	place.line = function->definition.line + function->body_lines;
+	if (symfile_front_cells(function) > function->own_lines)
+		put_row(state, function->start + function->own_lines, place);
 	for (uint32_t i = (uint32_t)function->strays.count; i > 0; i--)
 		put_row(state, function->start + function->cells - i,
 			function->strays.items[i - 1]);
@@ -207,8 +210,8 @@ void symfile_debug_line(const struct symfile *symfile, struct text *out)
 
 	put_line_header(symfile, out);
 	put_extended_operation(out, DW_LNE_set_address, symfile_cell_offset(0), sizeof(uint64_t));
-	for (size_t i = 0; i < symfile->functions.count; i++)
-		put_function_rows(&state, &symfile->functions.items[i]);
+	vec_for_each(function, &symfile->functions)
+		put_function_rows(&state, function);
 	put_operation(out, DW_LNS_advance_pc, symfile->cells - state.cell);
 	put_extended_operation(out, DW_LNE_end_sequence, 0, 0);
 	end_length(out, unit);

@@ -104,10 +104,9 @@ static void fill_text(struct text *out, const struct symfile *symfile)
 	out->failed = !out->data;
 	if (out->failed)
 		return;
-	for (size_t i = 0; i < symfile->functions.count; i++) {
-		const struct symfile_function *function = &symfile->functions.items[i];
+	vec_for_each(function, &symfile->functions) {
 		size_t strays = function->strays.count;
-		size_t gap = (function->cells - function->own_lines - strays) / 4 * 4;
+		size_t gap = (function->cells - symfile_front_cells(function) - strays) / 4 * 4;
 
 		fill_cells(out->data, function->start, function->cells - strays - gap);
 		fill_cells(out->data, function->start + function->cells - strays, strays);

@@ -1,14 +1,10 @@
 /* Finds each script's map, and keeps it. */
 #include "perf-scripts/resolve/sourcemap.h"
 
-#include "lib/base/file.h"
 #include "lib/base/strset.h"
-#include "lib/proc/process.h"
+#include "lib/proc/rootfile.h"
 #include "perf-scripts/resolve/sourcemap_lookup.h"
 #include "perf-scripts/resolve/sourcemap_url.h"
-
-#include <fcntl.h>
-#include <inttypes.h>
 
 #define FILE_SIZE_MAX (256 * MIB)
 
@@ -42,40 +38,12 @@ void sourcemaps_free(struct sourcemaps *maps)
 	free(maps);
 }
 
-/* The process chose the path, so the file is looked at before it is opened for real. */
-static int find_regular(int root, const char *path, struct stat *info, struct error *err)
-{
-	AUTO_CLOSE int fd = open_in_root(root, path, O_PATH);
-
-	if (fd < 0 || fstat(fd, info) != 0)
-		error_errno(err, "%s", path);
-	else if (!S_ISREG(info->st_mode))
-		error_set(err, "%s: not a regular file", path);
-	else
-		return take_fd(&fd);
-	return -1;
-}
-
-/* Files of /proc and /sys have the size 0, and reading some of them blocks or takes data away. */
-static bool read_found(int found, const struct stat *info, const char *path, struct text *out,
-		       struct error *err)
-{
-	AUTO_CLOSE int fd = -1;
-
-	if (!info->st_size)
-		return true;
-	if ((uint64_t)info->st_size > FILE_SIZE_MAX)
-		return error_set(err, "%s: larger than %" PRIu64 " MiB", path, FILE_SIZE_MAX / MIB);
-	fd = file_reopen(found, O_RDONLY | O_NONBLOCK);
-	return (fd >= 0 && file_read_all(fd, FILE_SIZE_MAX, out)) || error_errno(err, "%s", path);
-}
-
 static bool read_map_file(int root, const char *path, struct text *json, struct error *err)
 {
-	struct stat info;
-	AUTO_CLOSE int found = find_regular(root, path, &info, err);
+	CLEANUP(rootfile_deinit) struct rootfile file = { 0 };
 
-	return found >= 0 && read_found(found, &info, path, json, err);
+	return rootfile_find(&file, root, path, err) &&
+	       rootfile_read(&file, FILE_SIZE_MAX, json, err);
 }
 
 /* Sets `map_path` and `json`. Fails with the code ENOMSG if no map was to be expected. */
@@ -113,16 +81,16 @@ static bool load(struct mapped_script *mapped, int root, const char *script, str
 	       error_prefix(err, "%s", text_string(&mapped->map_path));
 }
 
-static struct mapped_script *load_new(struct sourcemaps *maps, int root, int found,
-				      const struct stat *info, const char *script)
+static struct mapped_script *load_new(struct sourcemaps *maps, int root,
+				      const struct rootfile *script)
 {
 	struct mapped_script *mapped = calloc(1, sizeof(*mapped));
 	struct error err;
 
 	if (!mapped)
 		error_nomem(&err);
-	else if (read_found(found, info, script, &mapped->code, &err) &&
-		 load(mapped, root, script, &err))
+	else if (rootfile_read(script, FILE_SIZE_MAX, &mapped->code, &err) &&
+		 load(mapped, root, script->path, &err))
 		return mapped;
 	if (err.code != ENOMSG && !maps->problems++)
 		maps->first_problem = err;
@@ -133,22 +101,21 @@ static struct mapped_script *load_new(struct sourcemaps *maps, int root, int fou
 /* The inode is part of the key, since one path may be different files in different containers. */
 static struct mapped_script *find_script(struct sourcemaps *maps, int root, struct span file)
 {
-	CLEANUP(text_deinit) struct text key = { 0 };
 	AUTO_FREE char *path = span_starts(file, "/") ? strndup(file.data, file.size) : NULL;
+	CLEANUP(rootfile_deinit) struct rootfile script = { 0 };
+	CLEANUP(text_deinit) struct text key = { 0 };
 	struct error ignored;
-	struct stat info;
-	AUTO_CLOSE int found = path ? find_regular(root, path, &info, &ignored) : -1;
 	uint32_t id;
 
-	if (found < 0)
+	if (!path || !rootfile_find(&script, root, path, &ignored))
 		return NULL;
-	text_printf(&key, "%ju %ju %s", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino, path);
+	text_printf(&key, "%ju %ju %s", (uintmax_t)script.info.st_dev,
+		    (uintmax_t)script.info.st_ino, path);
 	if (key.failed || !vec_reserve(&maps->scripts, maps->scripts.count + 1) ||
 	    !strset_intern(&maps->keys, text_span(&key), &id))
 		return NULL;
 	if (id == maps->scripts.count)
-		maps->scripts.items[maps->scripts.count++] =
-			load_new(maps, root, found, &info, path);
+		maps->scripts.items[maps->scripts.count++] = load_new(maps, root, &script);
 	return maps->scripts.items[id];
 }
 

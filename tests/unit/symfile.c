@@ -136,6 +136,34 @@ static void two_hundred_thousand_functions_fit(void)
 	check_place(&reader, offset, "JS:f200000", "/a.js", 200001);
 }
 
+static void an_outlined_function_ends_with_its_last_line(void)
+{
+	static const char source[] =
+		"function a(\r\n\tb,\r\n) {\r\n\tif (b) {\r\n\r\n\t}\r\n}\r\n"
+		"class C {\n  d() { e }\n}\n"
+		"local function f()\n  g()\nend\n"
+		"const h = () =>\n  i;\n\nj();";
+	static const uint32_t spans[][2] = {
+		{ 1, 7 }, { 9, 9 }, { 11, 13 }, { 14, 15 }, { 99, 99 }
+	};
+	AUTO_CLOSE int fd = open("a.js", O_WRONLY | O_CREAT, 0600), root = open(".", O_PATH);
+
+	REQUIRE(file_write_all(fd, source, strlen(source)));
+	for (size_t i = 0; i < ARRAY_SIZE(spans); i++) {
+		CLEANUP(symfile_release) struct symfile *symfile = symfile_new();
+		CLEANUP(reader_deinit) struct reader reader = { 0 };
+		uint64_t start =
+			symfile_offset(symfile, add(symfile, "f", "/a.js", spans[i][0]), NULL, 0);
+		GElf_Sym symbol;
+
+		symfile_outline(symfile, 0, root);
+		REQUIRE(write_and_open(symfile, &reader) &&
+			dwfl_module_addrsym(reader.module, start, &symbol, NULL));
+		check_place(&reader, start, "f", "/a.js", spans[i][0]);
+		check_place(&reader, start + symbol.st_size - 1, "f", "/a.js", spans[i][1]);
+	}
+}
+
 static struct build_id id_of(const char *name, uint32_t line)
 {
 	CLEANUP(symfile_release) struct symfile *symfile = symfile_new();
@@ -210,6 +238,7 @@ int main(void)
 	RUN(a_line_without_room_counts_for_the_definition);
 	RUN(names_cannot_break_the_lines_that_perf_reads);
 	RUN(two_hundred_thousand_functions_fit);
+	RUN(an_outlined_function_ends_with_its_last_line);
 	RUN(the_build_id_follows_the_content);
 	RUN(the_cache_gives_back_what_was_added_and_keeps_it_inside);
 	RUN(the_cache_is_where_perf_is_told_to_keep_it);
