@@ -8,6 +8,8 @@ enum v8_code v8_classify_builtin(struct span name)
 		return V8_NONE;
 	if (span_starts(name, "InterpreterEntryTrampoline"))
 		return V8_INTERPRETER;
+	if (span_is(name, "BaselineOutOfLinePrologue"))
+		return V8_PROLOGUE;
 	/* Handlers jump to these to make a call, with their return address in a register. */
 	if (span_starts(name, "InterpreterPush") || span_ends(name, "Handler"))
 		return V8_HANDLER;

@@ -40,8 +40,11 @@ static enum step leave_frame(const struct walk *walk, const struct cfi_rule *rul
 		*interrupted = rule->signal_frame;
 		return cfi_step(rule, &walk->stack, regs);
 	}
-	if (v8 != V8_NONE && v8_step(walk, v8, regs, was_interrupted))
+	if (v8 != V8_NONE && v8_step(walk, v8, regs, was_interrupted)) {
+		/* Its caller has no frame yet either. */
+		*interrupted = v8 == V8_PROLOGUE;
 		return STEP_DONE;
+	}
 	return follow_frame_pointer(&walk->stack, regs);
 }
 
