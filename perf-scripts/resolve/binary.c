@@ -9,8 +9,8 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#define PAGE 4096
 #define VDSO "[vdso]"
-#define DELETED " (deleted)"
 
 void binaries_deinit(struct binaries *binaries)
 {
@@ -39,11 +39,6 @@ int open_regular(int root, const char *path, struct error *err)
 	return fd;
 }
 
-static int live_path_size(const char *path)
-{
-	return (int)(strlen(path) - (span_ends(span_of(path), DELETED) ? strlen(DELETED) : 0));
-}
-
 char *saved_binary_path(const struct resolver *resolver, const struct perf_process *process,
 			const char *recorded)
 {
@@ -56,8 +51,8 @@ char *saved_binary_path(const struct resolver *resolver, const struct perf_proce
 		AUTO_CLOSE int fd = -1;
 
 		text_truncate(&path, 0);
-		text_printf(&path, "%s/binaries/%" PRIu32 "%.*s", resolver->folder, process->pid,
-			    live_path_size(recorded), recorded);
+		text_printf(&path, "%s/binaries/%" PRIu32 "%s", resolver->folder, process->pid,
+			    recorded);
 		if (!path.failed)
 			fd = open_regular(resolver->folder_fd, path.data + strlen(resolver->folder),
 					  &ignored);
@@ -67,16 +62,40 @@ char *saved_binary_path(const struct resolver *resolver, const struct perf_proce
 	return NULL;
 }
 
-/* Takes the descriptor over, and gives it back if it is the file that was recorded. */
-static int if_recorded(int fd, const struct perf_mapping *mapping)
+/* ld.so maps the whole of a library as its first segment, before it maps the others over that. */
+static bool has_room_for(int fd, const struct perf_mapping *mapping)
 {
-	AUTO_CLOSE int candidate = fd;
-	struct build_id id;
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	uint64_t size = mapping->end - mapping->start;
+	struct error ignored;
 
-	if (fd < 0 || (mapping->build_id.size &&
-		       !(build_id_read(fd, &id) && build_id_equal(&id, &mapping->build_id))))
-		return -1;
-	return take_fd(&candidate);
+	if (!elf_file_open(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0), &ignored))
+		return false;
+	vec_for_each(segment, &file.segments) {
+		uint64_t first = segment->p_offset / PAGE * PAGE;
+		uint64_t end = roundup(segment->p_offset + segment->p_memsz, PAGE);
+
+		if (segment->p_flags & PF_X && mapping->file_offset >= first &&
+		    (mapping->file_offset + size <= end || segment == file.segments.items))
+			return true;
+	}
+	return false;
+}
+
+/* perf saves build ids only for files that a sample's ip was in, and none at all in a pipe. */
+static bool is_recorded_file(const struct resolver *resolver, int fd,
+			     const struct perf_mapping *mapping)
+{
+	struct build_id id;
+	struct stat file;
+
+	if (mapping->build_id.size)
+		return build_id_read(fd, &id) && build_id_equal(&id, &mapping->build_id);
+	if (*mapping->path != '/')
+		return true;
+	if (fstat(fd, &file) == 0 && file.st_ino == mapping->inode)
+		return file.st_mtime <= resolver->ended;
+	return has_room_for(fd, mapping);
 }
 
 /* Every 64-bit process under one kernel has the same vDSO. It ends with its section headers. */
@@ -126,9 +145,9 @@ static int open_binary(const struct resolver *resolver, const struct target *tar
 
 	if (*mapping->path == '/' && (ours < 0 || target->own_root >= 0))
 		fd = open_through_process(target, mapping);
-	binary->only_in_container = fd >= 0 && !is_same_file(fd, ours);
-	if (fd < 0)
-		fd = if_recorded(take_fd(&ours), mapping);
+	binary->hidden_from_perf = fd >= 0 && !is_same_file(fd, ours);
+	if (fd < 0 && ours >= 0 && is_recorded_file(resolver, ours, mapping))
+		fd = take_fd(&ours);
 	if (fd < 0 && mapping->build_id.size)
 		fd = buildid_cache_open(resolver->cache, &mapping->build_id);
 	return fd;
@@ -141,10 +160,12 @@ static void load(const struct resolver *resolver, const struct target *target,
 	int fd = saved ? open_regular(resolver->root, saved, &ignored)
 		       : open_binary(resolver, target, mapping, binary);
 
-	binary->path = mapping->path;
+	binary->recorded = mapping;
 	if (fd < 0)
 		return;
-	build_id_read(fd, &binary->build_id);
+	binary->is_saved = saved;
+	if (build_id_read(fd, &binary->build_id) && resolver->cache)
+		binary->hidden_from_perf = false;
 	binary->found = elf_symbols_open(&binary->symbols, fd, &ignored);
 }
 
@@ -167,9 +188,15 @@ static bool identify(struct binaries *binaries, const struct perf_mapping *mappi
 
 static bool has_file(const struct perf_mapping *mapping)
 {
-	return strcmp(mapping->path, VDSO) == 0 ||
-	       (*mapping->path == '/' && !mapping->anonymous &&
-		!span_starts(span_of(mapping->path), "/memfd:"));
+	return strcmp(mapping->path, VDSO) == 0 || (*mapping->path == '/' && !mapping->anonymous);
+}
+
+/* A memfd is either a library that was loaded from memory, as our agent is, or a JIT's code. */
+static struct binary *unless_jit_memory(struct binary *binary)
+{
+	return binary && (binary->found || !span_starts(span_of(binary->recorded->path), "/memfd:"))
+		       ? binary
+		       : NULL;
 }
 
 struct binary *binary_of(struct resolver *resolver, struct target *target,
@@ -181,7 +208,7 @@ struct binary *binary_of(struct resolver *resolver, struct target *target,
 	uint32_t id;
 
 	if (mapping->user || !has_file(mapping))
-		return mapping->user;
+		return unless_jit_memory(mapping->user);
 	saved = saved_binary_path(resolver, target->process, mapping->path);
 	fresh = calloc(1, sizeof(*fresh));
 	if (!fresh || !identify(binaries, mapping, saved, &id)) {
@@ -194,7 +221,7 @@ struct binary *binary_of(struct resolver *resolver, struct target *target,
 		fresh = NULL;
 	}
 	mapping->user = binaries->all.items[id];
-	return mapping->user;
+	return unless_jit_memory(mapping->user);
 }
 
 const struct cfi_rule *binary_rule(struct binary *binary, uint64_t address)

@@ -10,9 +10,10 @@ struct resolver;
 struct target;
 
 struct binary {
-	const char *path; /* as recorded */
+	const struct perf_mapping *recorded; /* the first mapping of it that was met */
 	bool found;
-	bool only_in_container; /* so that perf will not find it once the process is gone */
+	bool is_saved;
+	bool hidden_from_perf; /* only its process leads to it, and the cache cannot take it */
 	struct build_id build_id;
 	struct elf_symbols symbols;
 	struct cfi_table cfi; /* opened by binary_rule() */

@@ -81,6 +81,17 @@ void publisher_deinit(struct publisher *publisher)
 	perf_meta_deinit(&publisher->meta);
 }
 
+static bool is_in_table(const struct perf_meta *meta, const char *path, const struct build_id *id)
+{
+	struct build_id listed_id;
+	const char *listed;
+
+	for (size_t at = 0; perf_feature_next_build_id(meta, &at, &listed, &listed_id);)
+		if (strcmp(listed, path) == 0 && build_id_equal(&listed_id, id))
+			return true;
+	return false;
+}
+
 /* The recording works without the cache for as long as its folder stays where it is. */
 static bool publish(struct publisher *publisher, const struct build_id *id, const char *source,
 		    const char *name, struct error *err)
@@ -93,7 +104,8 @@ static bool publish(struct publisher *publisher, const struct build_id *id, cons
 		cli_report_warning(err);
 		publisher->cache_failed = true;
 	}
-	return perf_feature_add_build_id(&publisher->meta, name, id, err);
+	return is_in_table(&publisher->meta, name, id) ||
+	       perf_feature_add_build_id(&publisher->meta, name, id, err);
 }
 
 bool publish_saved_binary(struct publisher *publisher, const char *path, struct error *err)
@@ -110,29 +122,21 @@ bool publish_saved_binary(struct publisher *publisher, const char *path, struct 
 	return fd < 0 || !build_id_read(fd, &id) || publish(publisher, &id, path, path, err);
 }
 
-static bool is_in_table(const struct perf_meta *meta, const char *path)
-{
-	const char *listed;
-	struct build_id id;
-
-	for (size_t at = 0; perf_feature_next_build_id(meta, &at, &listed, &id);)
-		if (strcmp(listed, path) == 0)
-			return true;
-	return false;
-}
-
-/* perf record saves only the files that a sample's ip was in, not those of its callers. */
-static bool publish_container_binaries(struct publisher *publisher, struct error *err)
+/*
+ * perf record keeps only the files that a sample's ip was in, and none under sudo. The others would
+ * lose their names with their container, or with the next upgrade.
+ */
+static bool publish_binaries(struct publisher *publisher, struct error *err)
 {
 	vec_for_each(each, &publisher->resolver->binaries.all) {
 		const struct binary *binary = *each;
+		const char *path = binary->recorded->path;
 		char source[32];
 
-		if (!binary->found || !binary->only_in_container || !binary->build_id.size ||
-		    is_in_table(&publisher->meta, binary->path))
+		if (!binary->found || binary->is_saved || !binary->build_id.size || *path != '/')
 			continue;
 		snprintf(source, sizeof(source), "/proc/self/fd/%d", binary->symbols.file.fd);
-		if (!publish(publisher, &binary->build_id, source, binary->path, err))
+		if (!publish(publisher, &binary->build_id, source, path, err))
 			return false;
 	}
 	return true;
@@ -163,5 +167,5 @@ bool publish_files(struct publisher *publisher, unsigned int languages, unsigned
 	 */
 	if (languages & ~leaves && !set_empty_trace_index(&publisher->meta, err))
 		return false;
-	return publish_container_binaries(publisher, err);
+	return publish_binaries(publisher, err);
 }

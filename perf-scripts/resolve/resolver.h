@@ -43,6 +43,7 @@ struct resolver {
 	struct perf_processes processes;
 	struct recording_clock clock;
 	uint64_t last_time;
+	time_t ended; /* by the wall clock; far in the future if that is not known */
 	bool is_x86_64;
 	bool has_registers;
 	bool was_resolved;

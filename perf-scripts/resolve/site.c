@@ -2,8 +2,22 @@
 
 #include "perf-scripts/resolve/resolver.h"
 
+static void name_by_symbol(const struct walk *walk, struct site *site)
+{
+	struct resolver *resolver = walk->resolver;
+	const struct code code = { .name = span_of(site->name) };
+	struct function function;
+	struct error err;
+
+	if (catalog_add(&resolver->catalog, &code, target_home(resolver, walk->target), &function,
+			&err))
+		site->named = catalog_address(&resolver->catalog, function, NULL, 0);
+	else
+		resolver_fail(resolver, &err);
+}
+
 /* False if the file is missing, or has no symbol there. */
-static bool look_in_file(const struct resolver *resolver, const struct perf_mapping *mapping,
+static bool look_in_file(const struct walk *walk, const struct perf_mapping *mapping,
 			 struct site *site)
 {
 	struct binary *binary = site->binary;
@@ -15,13 +29,15 @@ static bool look_in_file(const struct resolver *resolver, const struct perf_mapp
 	    !elf_file_address(&binary->symbols.file,
 			      site->address - mapping->start + mapping->file_offset, &address))
 		return false;
-	if (resolver->has_registers)
+	if (walk->resolver->has_registers)
 		site->rule = binary_rule(binary, address);
 	symbol = elf_symbols_find(&binary->symbols, address);
 	if (!symbol)
 		return false;
 	site->fate = FATE_NATIVE;
 	site->name = symbol->name;
+	if (binary->hidden_from_perf)
+		name_by_symbol(walk, site);
 	return true;
 }
 
@@ -65,7 +81,7 @@ void site_fill(const struct walk *walk, uint64_t address, struct site *site)
 		return;
 	}
 	site->binary = mapping ? binary_of(walk->resolver, walk->target, mapping) : NULL;
-	if (!site->binary || !look_in_file(walk->resolver, mapping, site))
+	if (!site->binary || !look_in_file(walk, mapping, site))
 		look_in_sources(walk, mapping, site);
 	if (site->name)
 		site->v8 = site->fate == FATE_JS ? V8_FUNCTION

@@ -86,7 +86,7 @@ static const struct target *add_processes(struct summary *summary, enum fate fat
 	return worst;
 }
 
-static void add_files(struct summary *summary, bool found)
+static const struct binary *add_files(struct summary *summary, bool found)
 {
 	const struct binary *worst = NULL;
 	size_t count = 0;
@@ -98,9 +98,28 @@ static void add_files(struct summary *summary, bool found)
 		if (!worst || (*binary)->unnamed_frames > worst->unnamed_frames)
 			worst = *binary;
 	}
-	text_printf(&summary->out, "%s", worst ? worst->path : "a file");
+	text_printf(&summary->out, "%s", worst ? worst->recorded->path : "a file");
 	if (count > 1)
 		text_printf(&summary->out, " and %zu more", count - 1);
+	return worst;
+}
+
+static void explain_no_file(struct summary *summary)
+{
+	struct text *out = &summary->out;
+	const struct binary *binary;
+
+	text_printf(out, "the binary is missing or has changed: ");
+	binary = add_files(summary, false);
+	if (!binary)
+		return;
+	if (binary->recorded->build_id.size)
+		text_printf(out, "\n    add the recorded one with perf buildid-cache --add FILE");
+	else
+		text_printf(out, "\n    copy the recorded one to %s/binaries/%" PRIu32 "%s",
+			    summary->resolver->folder, binary->recorded->pid,
+			    binary->recorded->path);
+	text_printf(out, ", and resolve the original again");
 }
 
 static void explain_no_source(struct summary *summary)
@@ -186,11 +205,7 @@ static void explain(struct summary *summary, enum fate fate)
 			    "    record with: perf record --call-graph dwarf");
 		break;
 	case FATE_NO_FILE:
-		text_printf(out, "the binary is missing or has changed: ");
-		add_files(summary, false);
-		text_printf(out,
-			    "\n    add the recorded one and resolve again: "
-			    "perf buildid-cache --add FILE");
+		explain_no_file(summary);
 		break;
 	case FATE_NO_SYMBOL:
 		text_printf(out, "no symbols in ");

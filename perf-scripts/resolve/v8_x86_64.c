@@ -88,7 +88,8 @@ static bool could_own_frame(const struct walk *walk, const struct registers *reg
 		return read_interpreted(walk, regs, &slots);
 	if (!stack_read(&walk->stack, regs->value[REG_BP] + V8_FRAME_CONTEXT, &first))
 		return true;
-	return code == V8_BUILTIN || code == V8_PROLOGUE || v8_is_heap_object(first) == (code == V8_FUNCTION);
+	return code == V8_BUILTIN || code == V8_PROLOGUE ||
+	       v8_is_heap_object(first) == (code == V8_FUNCTION);
 }
 
 /* In a prologue, an epilogue or a fast path, rbp is the caller's and its address is on top. */
