@@ -1,6 +1,14 @@
 /* Gives functions and their lines a place in a symbol file. */
 #include "lib/elf/symfile_layout.h"
 
+/*
+ * Nearly every recording has fewer functions than this, and the hot ones come early. Later ones get
+ * small slots, to keep the file small.
+ */
+#define ROOMY_FUNCTIONS 4096
+#define ROOMY_CELLS 1024
+#define TIGHT_CELLS 64
+
 /* Changes with the layout, so that files of two releases never share a build id. */
 #define LAYOUT_VERSION 1
 
@@ -44,9 +52,7 @@ bool symfile_add(struct symfile *symfile, const char *name, const char *file, ui
 		if (!strset_intern(&symfile->files, span_of(file), &added.definition.file))
 			return error_nomem(err);
 		added.definition.line = line;
-		added.cells = symfile_count(symfile) < SYMFILE_ROOMY_FUNCTIONS
-				      ? SYMFILE_ROOMY_CELLS
-				      : SYMFILE_TIGHT_CELLS;
+		added.cells = symfile_count(symfile) < ROOMY_FUNCTIONS ? ROOMY_CELLS : TIGHT_CELLS;
 	}
 	if (symfile_cell_offset((uint64_t)added.start + added.cells) >= SYMFILE_SPAN)
 		return error_set(err, "more than %zu functions do not fit in one symbol file",
@@ -72,14 +78,12 @@ static uint32_t stray_cell(struct symfile_function *function, struct symfile_lin
 	return function->cells - 1 - (uint32_t)i;
 }
 
-/* The front part stops at three quarters, so that one distant line cannot shut out all strays. */
 static uint32_t cell_of(struct symfile_function *function, struct symfile_line place)
 {
-	size_t front = MIN(function->cells / 4 * 3, function->cells - function->strays.count);
 	uint32_t distance = place.line - function->definition.line;
 
 	if (place.file != function->definition.file || place.line < function->definition.line ||
-	    distance >= front)
+	    distance >= symfile_own_lines_max(function))
 		return stray_cell(function, place);
 	function->own_lines = MAX(function->own_lines, distance + 1);
 	return distance;
@@ -127,7 +131,6 @@ void symfile_build_id(const struct symfile *symfile, struct build_id *id)
 	vec_for_each(function, &symfile->functions) {
 		digest_add_line(&digest, function->definition);
 		digest_add(&digest, (uint64_t)function->own_lines << 32 | function->strays.count);
-		digest_add(&digest, function->body_lines);
 		vec_for_each(stray, &function->strays)
 			digest_add_line(&digest, *stray);
 	}

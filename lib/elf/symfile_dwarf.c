@@ -194,9 +194,6 @@ static void put_function_rows(struct line_state *state, const struct symfile_fun
 
 	for (uint32_t i = 0; i < function->own_lines; i++, place.line++)
 		put_row(state, function->start + i, place);
-	place.line = function->definition.line + function->body_lines;
-	if (symfile_front_cells(function) > function->own_lines)
-		put_row(state, function->start + function->own_lines, place);
 	for (uint32_t i = (uint32_t)function->strays.count; i > 0; i--)
 		put_row(state, function->start + function->cells - i,
 			function->strays.items[i - 1]);

@@ -2,10 +2,9 @@
  * What the parts of symfile share. Functions lie side by side in .text, each in a slot of cells of
  * one instruction. A slot fills from both ends, since neither part's size is known in advance:
  *
- *	| first line, the next, and so on -> last line       <- stray lines, as they come |
+ *	| first line, the next, and so on ->       <- stray lines, as they come |
  *
  * A stray line is one of another file, or one too far from the definition to have its own cell.
- * The last line's cell, if the body is known to go on, makes objdump print the source up to there.
  */
 #ifndef PERFMAP_ELF_SYMFILE_LAYOUT_H
 #define PERFMAP_ELF_SYMFILE_LAYOUT_H
@@ -27,15 +26,6 @@
 #define SYMFILE_CELL_SIZE (sizeof(SYMFILE_NOP) - 1)
 
 #define SYMFILE_TEXT_START 0x1000
-
-/*
- * Nearly every recording has fewer functions than this, and the hot ones come early. Later ones get
- * small slots, to keep the file small.
- */
-#define SYMFILE_ROOMY_FUNCTIONS 4096
-#define SYMFILE_ROOMY_CELLS 1024
-#define SYMFILE_TIGHT_CELLS 64
-
 #define SYMFILE_NO_FILE UINT32_MAX
 
 struct symfile_line {
@@ -47,8 +37,7 @@ struct symfile_function {
 	struct symfile_line definition;
 	uint32_t start; /* the first cell */
 	uint32_t cells;
-	uint32_t own_lines;  /* cells used at the front */
-	uint32_t body_lines; /* that follow the definition in the source; 0 if unknown */
+	uint32_t own_lines;		 /* cells used at the front */
 	VEC(struct symfile_line) strays; /* from the last cell downwards */
 };
 
@@ -66,19 +55,17 @@ static inline uint64_t symfile_cell_offset(uint64_t cell)
 	return SYMFILE_TEXT_START + cell * SYMFILE_CELL_SIZE;
 }
 
-/* The own lines' cells, and the last line's if there is one. */
-static inline uint32_t symfile_front_cells(const struct symfile_function *function)
+/* The most own lines. The rest of the slot is kept, so that one distant line shuts out no strays.
+ */
+static inline uint32_t symfile_own_lines_max(const struct symfile_function *function)
 {
-	return function->own_lines +
-	       (function->body_lines >= function->own_lines &&
-		function->own_lines + function->strays.count < function->cells);
+	return MIN(function->cells / 4 * 3, function->cells - (uint32_t)function->strays.count);
 }
 
 /* How much of its slot a function's symbol covers, in bytes. */
 static inline uint64_t symfile_symbol_size(const struct symfile_function *function)
 {
-	return (function->strays.count ? function->cells : symfile_front_cells(function)) *
-	       SYMFILE_CELL_SIZE;
+	return (function->strays.count ? function->cells : function->own_lines) * SYMFILE_CELL_SIZE;
 }
 
 /* Each adds the content of the section that it is named for. */

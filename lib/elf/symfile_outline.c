@@ -6,6 +6,7 @@
 #include "lib/proc/rootfile.h"
 
 #define SOURCE_SIZE_MAX (16 * MIB)
+#define OUTLINED_FUNCTIONS 4096 /* the hot ones come early */
 
 enum line_kind {
 	LINE_BLANK,
@@ -69,19 +70,19 @@ static uint32_t body_length(const struct source_line *lines, uint32_t count)
 void symfile_outline(struct symfile *symfile, uint32_t function, int root)
 {
 	struct symfile_function *slot = &symfile->functions.items[function];
-	uint32_t file = slot->definition.file, start = slot->definition.line - 1, count;
+	uint32_t file = slot->definition.file, start = slot->definition.line - 1, length;
 	const uint64_t *source;
 
-	if (slot->cells < SYMFILE_ROOMY_CELLS || slot->body_lines)
+	if (file == SYMFILE_NO_FILE || function >= OUTLINED_FUNCTIONS)
 		return;
 	if (!u64map_find(&symfile->sources, file) &&
 	    !u64map_set(&symfile->sources, file,
 			read_source(symfile, root, strset_get(&symfile->files, file).data)))
 		return;
 	source = u64map_find(&symfile->sources, file);
-	count = (uint32_t)*source;
-	if (start < count)
-		slot->body_lines =
-			body_length(symfile->source_lines.items + (*source >> 32) + start,
-				    MIN(count - start, SYMFILE_ROOMY_CELLS));
+	if (start >= (uint32_t)*source)
+		return;
+	length = body_length(symfile->source_lines.items + (*source >> 32) + start,
+			     MIN((uint32_t)*source - start, symfile_own_lines_max(slot)));
+	slot->own_lines = MAX(slot->own_lines, 1 + length);
 }

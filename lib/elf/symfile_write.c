@@ -106,7 +106,7 @@ static void fill_text(struct text *out, const struct symfile *symfile)
 		return;
 	vec_for_each(function, &symfile->functions) {
 		size_t strays = function->strays.count;
-		size_t gap = (function->cells - symfile_front_cells(function) - strays) / 4 * 4;
+		size_t gap = (function->cells - function->own_lines - strays) / 4 * 4;
 
 		fill_cells(out->data, function->start, function->cells - strays - gap);
 		fill_cells(out->data, function->start + function->cells - strays, strays);
