@@ -137,7 +137,7 @@ busy() { grep -E 'descend|vfs_read'; }
 }
 
 @test "fold: stacks that the kernel cut, or that are not unwound yet, are pointed out" {
-	record -g "$BUILD/tests/fold/native" deep "$(($(cat /proc/sys/kernel/perf_event_max_stack) + 9))" 40
+	perf record -q --no-bpf-event -g -e cpu-clock/max-stack=20/ "$BUILD/tests/fold/native" deep 30 40
 	contains "$(perfmap-fold 2>&1 >/dev/null)" "stacks end at the kernel's limit"
 	contains "$(plugin 2>&1 >/dev/null)" "stacks end at the kernel's limit"
 

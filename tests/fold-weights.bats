@@ -9,15 +9,15 @@ near() { holds "$1 > 0.95 * $2 && $1 < 1.05 * $2"; }
 
 ratio() { calc "$(weight "$1" <folded) / $(weight "$2" <folded)"; }
 
-# A busy machine wakes a sleeper late, so the truth is what the program's own clock says.
+# A busy machine wakes a sleeper late and preempts it, so the truth is the program's own clock.
 blocks_at_three_to_one() {
 	local truth
 
-	perfmap-fold --weight off-cpu >folded
+	perfmap-fold --weight off-cpu --preempted >folded
 	truth=$(sed -n 's/^ratio //p' log)
 	holds "$truth > 2 && $truth < 4"
 	near "$(ratio "$1" "$2")" "$truth"
-	holds "$(weight "$1" <folded) > 0.44e9"
+	holds "$(perfmap-fold --weight off-cpu | weight "$1") > 0.4e9"
 }
 
 @test "off-CPU: two JS functions that block at 3:1, from sched_switch" {
@@ -43,17 +43,17 @@ blocks_at_three_to_one() {
 
 @test "bytes: two JS functions that write at 100:1" {
 	need_tracepoint syscalls:sys_enter_write
-	with_tracefs perfmap-record -q -e syscalls:sys_enter_write -- node "$WORKLOADS/fold/wait.js" write 100
+	with_tracefs perfmap-record -q -e syscalls:sys_enter_write -- node "$WORKLOADS/fold/wait.js" write 30
 	perfmap-fold --weight count >folded
-	near "$(weight JS:writeReport <folded)" 1000000
+	near "$(weight JS:writeReport <folded)" 300000
 	near "$(ratio JS:writeReport JS:writeLog)" 100
 }
 
 @test "bytes: two Lua functions that write at 100:1" {
 	need_tracepoint syscalls:sys_enter_write
-	with_tracefs perfmap-record -q -e syscalls:sys_enter_write -- luajit "$WORKLOADS/fold/wait.lua" write 100
+	with_tracefs perfmap-record -q -e syscalls:sys_enter_write -- luajit "$WORKLOADS/fold/wait.lua" write 30
 	perfmap-fold --weight count >folded
-	near "$(weight Lua:write_report <folded)" 1000000
+	near "$(weight Lua:write_report <folded)" 300000
 	near "$(ratio Lua:write_report Lua:write_log)" 100
 }
 

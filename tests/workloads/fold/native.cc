@@ -66,6 +66,7 @@ int main(int argc, char **argv)
 		       pthread_join(thread, nullptr);
 	if (argc != 4)
 		return 2;
-	for (unsigned way = 0; cpu_milliseconds() < atol(argv[3]); way++)
+	const long end = cpu_milliseconds() + atol(argv[3]);
+	for (unsigned way = 0; cpu_milliseconds() < end; way++)
 		descend<0>(atoi(argv[2]), way);
 }
