@@ -19,6 +19,7 @@
 #define MIN_RETRY (2 * NS_PER_MS)
 #define MAX_RETRY (100 * NS_PER_MS)
 #define LOOK_INTERVAL (8 * NS_PER_MS)
+#define SLOW_VISIT (40 * NS_PER_MS)
 #define LOOKS 12
 #define IDLE_LOOK_WEIGHT 3
 /* A failed child has cost the target a pause, so it counts for more than one that was put off. */
@@ -243,10 +244,16 @@ uint64_t threads_work(void)
 	return next;
 }
 
+/* A thread that is mostly in native calls is slow to visit, so each visit has to count for more. */
+static uint32_t slowness(const struct thread *thread)
+{
+	return (uint32_t)MIN((monotonic_ns() - thread->since) / SLOW_VISIT, PATIENCE - 1);
+}
+
 static void set_back(struct thread *thread, uint32_t weight)
 {
 	thread->setbacks += weight;
-	plan_listing(thread, (uint64_t)weight * 2 * MIN_RETRY);
+	plan_listing(thread, weight * MIN_RETRY);
 }
 
 static void finish(struct thread *thread, uint32_t *counter)
@@ -270,7 +277,7 @@ static void judge_look(struct thread *thread, const uint64_t *frames, size_t cou
 			finish(thread, &session.report.left_unnamed);
 		return;
 	}
-	thread->looks += count ? 1 : IDLE_LOOK_WEIGHT;
+	thread->looks += (count ? 1 : IDLE_LOOK_WEIGHT) + slowness(thread);
 	go_to(thread, thread->looks < LOOKS ? STEP_LOOK : STEP_DONE, LOOK_INTERVAL);
 }
 
@@ -283,7 +290,7 @@ void threads_visited(const struct record *record, enum outcome outcome)
 		set_back(thread, 0);
 		break;
 	case OUTCOME_NOT_QUIET:
-		set_back(thread, 1);
+		set_back(thread, 1 + slowness(thread));
 		break;
 	case OUTCOME_CHILD_FAILED:
 		set_back(thread, FAILED_CHILD_WEIGHT);

@@ -4,6 +4,9 @@
 
 #include "inject/agent/queue.h"
 
+/* With this many setbacks we fork although a helper thread is at work. */
+#define PATIENCE 12
+
 enum step {
 	STEP_DISCOVER,
 	/* These take a visit. */

@@ -7,8 +7,6 @@
 #define MAX_FRAMES 128
 #define QUIET_TIME (2 * NS_PER_MS)
 #define QUIET_POLL (NS_PER_MS / 5)
-/* With this many setbacks we fork although a helper thread is at work. */
-#define PATIENCE 12
 
 static atomic_uint visitors;
 
