@@ -1,0 +1,184 @@
+perfmap-inject(1)
+
+# NAME
+
+perfmap-inject - make a running Node.js write its perf map and journal
+
+# SYNOPSIS
+
+*perfmap-inject* [*--once* | *--stop* | *--status*] [_OPTION_...] _PID_...
+
+*perfmap-inject* *--preload* _DIR_ [*--lease* _SECONDS_ | *--stop*]
+
+# DESCRIPTION
+
+*perfmap-inject* loads a small agent into a Node.js that was started with no
+flags. The agent hooks V8's code events in the main thread and in every Worker,
+later ones too, and writes two files:
+
+_/tmp/perf-PID.map_
+	For stock perf. In a container it lies in the container's _/tmp_, under the
+	PID that the process has there. It belongs to the process's user.
+
+_/tmp/perf-PID.journal_
+	The same with time, for *perfmap-resolve*(1). It lies in our _/tmp_, and so
+	outlives a container. See *perfmap-formats*(5).
+
+Both have mode 0600. The command returns once existing code is listed. Code that
+is compiled or moved later is written within 100 ms, and when the process exits.
+The process prints nothing and opens no port.
+
+Node 16 to 26 are served, with V8 in the program or in _libnode.so_. Node is
+known by what it maps, so it may be stripped, renamed or replaced on disk. A V8
+newer than 14 first lists in a forked child, and is refused if that looks wrong.
+
+Processes are served one after another. A second run changes nothing but the
+lease; if the logs were deleted or are full, it starts them again.
+
+# OPTIONS
+
+*--once*
+	List existing code, then stop, unless someone else wants the logging.
+
+*--stop*
+	End all leases, and wait until the logs are closed. With *--holder*, end
+	that lease only.
+
+*--status*
+	Print _PID_, then *on*, *off* or *full*, then the bytes in both logs.
+
+*--lease* _SECONDS_
+	Have the agent stop by itself, so that a caller that is killed leaves
+	nothing logging. Logging goes on while any lease lasts; a run without this
+	option takes one that has no end.
+
+*--holder* _TOKEN_
+	Name the lease. Running again with that name renews it, and lists nothing.
+
+*--via* *ptrace*|*inspector*
+	See THE INSPECTOR ROUTE. It is never taken unasked.
+
+*--timeout* _SECONDS_
+	Give up on a process after this long; 20 by default. The message names the
+	threads that were not served, and this run leaves nothing logging.
+
+*--max-size* _SIZE_
+	Stop logging when map and journal together reach this size, from 4K to 4G.
+	The default is 256M, or 64M if either is in a tmpfs, and at most half of the
+	free space. If logs from earlier runs take over half of it, they start
+	afresh and the journal is kept as _perf-PID.journal.old_.
+
+*--list* *auto*|*child*|*in-place*
+	Where existing code is listed; see OVERHEAD. *auto* forks only if the machine
+	and every cgroup above the process are seen to have memory for a whole copy
+	of it, and PIDs to spare. From inside a cgroup namespace they cannot be seen.
+
+*--no-deopt*
+	V8 does not list code that a loop was switched to while it ran. If a thread
+	is seen in such code during the attach, all its optimised code is discarded,
+	so that V8 compiles and reports it again, and a message says so. This option
+	forbids that; the loop then has no name.
+
+*--trust-seccomp*
+	A seccomp filter may kill the process for a call that the agent makes, so
+	each call is first tried on a copy of the filter. Reading it takes ptrace,
+	CAP_SYS_ADMIN and no filter on ourselves. Where it cannot be read, the attach
+	is refused without this option. It is safe under the default profiles of
+	Docker and Kubernetes, and under systemd with *SystemCallErrorNumber=*.
+
+*--preload* _DIR_
+	See PRELOADING.
+
+*-q*, *--quiet*
+	Leave out the note of success that a terminal gets.
+
+*-h*, *--help*, *--version*
+	Show the usage, or the version.
+
+# THE INSPECTOR ROUTE
+
+Where ptrace is not allowed, *--via inspector* sends SIGUSR1, has the inspector
+load the same agent, and closes it again. Node prints its debugger lines, and the
+port is open for that moment. An inspector that was open already is used and left
+open. We talk only to a connection that the process itself has accepted, on any
+port; ports of its main thread get nothing, and one of a Worker's gets one GET.
+
+The route fails if the application handles SIGUSR1, if another process has the
+inspector's port, under *--disable-sigusr1*, *--no-addons* or the permission
+model, and if none of _$TMPDIR_, _/tmp_, _/dev/shm_, _/var/tmp_ and _/run_ is
+both writable and executable. After a timeout in a long native call, the process
+may still open its inspector. With *--inspect-publish-uid=stderr* it cannot be
+reached, and stays open.
+
+Without the right to attach, or before Linux 5.6, the agent opens the logs by
+itself. The journal then belongs to the process's user and lies in its _/tmp_.
+
+# PRELOADING
+
+*--preload* _DIR_ fills that folder and prints a word for NODE_OPTIONS. Every Node
+that is started with it logs to _DIR/journals/_ from its first line on, with no
+ptrace and no map. Running it again renews the lease, and *--preload* _DIR_
+*--stop* ends the logging of all. *perfmap-record*(1) launches commands this way.
+
+The loader never throws or prints. But Node does not start if it cannot read the
+loader: keep _DIR_ while the word is in use, and under the permission model add it
+to *--allow-fs-read*.
+
+# EXAMPLES
+
+```
+perfmap-inject 4211 && perf record -g -p 4211 -- sleep 10 && perf report
+perfmap-inject --stop 4211
+
+perfmap-inject --lease 600 4211 4212
+perfmap-inject --via inspector 4211
+NODE_OPTIONS=$(perfmap-inject --preload logs) npm test
+```
+
+# OVERHEAD
+
+To list existing code V8 walks its whole heap, which takes a second or more on a
+large one. So a copy-on-write child does that, and each thread pauses only for a
+fork: a few milliseconds per 100 MB that the process has resident. Pages that the
+process writes to meanwhile are copied. Where there is no fork, the listing is in
+place and a warning says so.
+
+While logging, the process spends about a microsecond on each piece of code that
+V8 makes or moves, and nothing on code that merely runs. The agent's thread wakes
+50 times a second, and keeps 32 to 64 bytes for each piece. A new Worker pauses
+for some milliseconds, and adds about 400 KB to the logs.
+
+A deoptimisation costs that thread a new warm-up. The command then waits up to
+1.5 seconds for V8 to compile again.
+
+# LIMITS
+
+x86-64 only. The process needs _/proc_, a shared glibc or musl, six free
+descriptors and room for one thread. One that is stopped, frozen or traced is
+refused; so is one with a shadow stack, by ptrace.
+
+A thread is served when it is idle or when V8 checks for interrupts. One in a long
+native call does neither, nor for a long time does an unoptimised loop that only
+calls slow built-ins. A Worker that is asleep in a system call other than a read
+or a futex is not waited for; it is served when it wakes.
+
+Unnamed loops are looked for during about 100 ms. V8 cuts long names, and calls a
+regular expression that was compiled before the attach only "Regular expression
+code".
+
+V8 has one hook for each thread, so ours replaces another tool's. It never says
+that code is gone, so a map of a long run has stale lines: tidy it with
+*perfmap-merge*(1), or use the journal. A fatal signal loses the last 20 ms.
+
+4,096 threads; 256 leases; names of 8 KiB; 32 MiB of events not yet written, after
+which logging stops; two minutes for a child's listing. Past a million pieces of
+code, those that move get a new line only in the journal.
+
+# EXIT STATUS
+
+0 done; 1 failed; 2 wrong usage; 3 only some of the processes were served. Having
+no place for the map is only a warning.
+
+# SEE ALSO
+
+*perfmap-record*(1), *perfmap-merge*(1), *perfmap-resolve*(1), *perfmap-formats*(5)
