@@ -201,18 +201,21 @@ static inline uint64_t lj_mix(uint64_t hash, uint64_t value)
 	return hash ^ (hash >> 29);
 }
 
+static inline uint64_t lj_proto_shape(uint64_t address, const uint8_t *proto, bool gc64)
+{
+	uint64_t hash = lj_mix(lj_mix(0, address), lj_u32(proto + LJ_PROTO_FIRST_LINE(gc64)));
+
+	hash = lj_mix(hash, lj_u32(proto + LJ_PROTO_LINE_COUNT(gc64)));
+	return lj_mix(hash, lj_u32(proto + LJ_PROTO_TOTAL_SIZE(gc64)));
+}
+
 /*
  * The allocator hands a dead function's address to the next one at once, so an address does not
  * identify a function. This does. `chunk_tail` is the hash and length of its chunk's name.
  */
-static inline uint64_t lj_proto_identity(uint64_t address, const uint8_t *proto,
-					 uint64_t chunk_tail, bool gc64)
+static inline uint64_t lj_proto_identity(uint64_t shape, uint64_t chunk_tail)
 {
-	uint64_t hash = lj_mix(lj_mix(0, address), chunk_tail);
-
-	hash = lj_mix(hash, lj_u32(proto + LJ_PROTO_FIRST_LINE(gc64)));
-	hash = lj_mix(hash, lj_u32(proto + LJ_PROTO_LINE_COUNT(gc64)));
-	return lj_mix(hash, lj_u32(proto + LJ_PROTO_TOTAL_SIZE(gc64))) | 1;
+	return lj_mix(shape, chunk_tail) | 1;
 }
 
 /* The same for a trace, whose number and address are reused too. */

@@ -48,7 +48,7 @@ bool proto_init(struct proto *proto, const struct heap *heap, uint64_t address)
 	chunk = lj_ref(header + LJ_PROTO_CHUNK(gc64), gc64);
 	tail = memory_integer(heap->memory, chunk + heap->layout->string_size - LJ_STRING_TAIL,
 			      LJ_STRING_TAIL);
-	proto->identity = lj_proto_identity(address, header, tail, gc64);
+	proto->identity = lj_proto_identity(lj_proto_shape(address, header, gc64), tail);
 	proto->size = lj_u32(header + LJ_PROTO_TOTAL_SIZE(gc64));
 	proto->instructions = lj_u32(header + LJ_PROTO_INSTRUCTIONS(gc64));
 	proto->first_line = lj_u32(header + LJ_PROTO_FIRST_LINE(gc64));

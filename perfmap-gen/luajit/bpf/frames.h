@@ -15,45 +15,48 @@ static __always_inline bool on_lua_stack(const struct walk *walk, uint64_t base)
 	       base >= walk->thread.stack_start + LJ_FRAME_BYTES(walk->vm.gc64);
 }
 
-static __always_inline uint32_t load_function(struct walk *walk, uint64_t function)
+static __always_inline bool load_proto(struct walk *walk, uint64_t address)
 {
 	const bool gc64 = walk->vm.gc64;
-	const uint8_t *object = walk->object;
+	const uint8_t *proto = view(&walk->views, address);
+	struct frame *frame = &walk->frame;
 
-	if (function == walk->thread.address)
-		return ID_DUMMY;
-	if (!lj_is_address(function) || !fetch(walk->object, LJ_FUNCTION_BYTES(gc64), function) ||
-	    object[LJ_TYPE(gc64)] != LJ_FUNCTION)
-		return ID_NOTHING;
-	if (object[LJ_FUNCTION_ID(gc64)] != LJ_ID_LUA)
-		return object[LJ_FUNCTION_ID(gc64)];
-
-	walk->frame.proto =
-		lj_ref(object + LJ_FUNCTION_BYTECODE(gc64), gc64) - LJ_PROTO_BYTES(gc64);
-	if (!fetch(walk->object, LJ_PROTO_BYTES(gc64), walk->frame.proto) ||
-	    object[LJ_TYPE(gc64)] != LJ_PROTO)
-		return ID_NOTHING;
-	walk->frame.bytecode_size =
-		lj_u32(object + LJ_PROTO_INSTRUCTIONS(gc64)) * LJ_INSTRUCTION_SIZE;
-	return LJ_ID_LUA;
+	if (!proto || proto[LJ_TYPE(gc64)] != LJ_PROTO)
+		return false;
+	frame->proto = address;
+	frame->shape = lj_proto_shape(address, proto, gc64);
+	frame->chunk = lj_ref(proto + LJ_PROTO_CHUNK(gc64), gc64);
+	frame->first_line = lj_u32(proto + LJ_PROTO_FIRST_LINE(gc64));
+	frame->bytecode_size = lj_u32(proto + LJ_PROTO_INSTRUCTIONS(gc64)) * LJ_INSTRUCTION_SIZE;
+	return true;
 }
 
-/* Fills walk->frame. A Lua function's prototype is left in walk->object. */
-static __noinline bool load_frame(struct walk *walk, uint64_t base)
+static __always_inline uint32_t load_function(struct walk *walk, uint64_t address)
 {
-	uint64_t slots[2] = { 0 };
-	uint64_t function;
+	const bool gc64 = walk->vm.gc64;
+	const uint8_t *function = view(&walk->views, address);
+	uint64_t bytecode;
 
-	if (!on_lua_stack(walk, base) || !fetch(slots, sizeof(slots), base - sizeof(slots)))
+	if (address == walk->thread.address)
+		return ID_DUMMY;
+	if (!function || function[LJ_TYPE(gc64)] != LJ_FUNCTION)
+		return ID_NOTHING;
+	if (function[LJ_FUNCTION_ID(gc64)] != LJ_ID_LUA)
+		return function[LJ_FUNCTION_ID(gc64)];
+	bytecode = lj_ref(function + LJ_FUNCTION_BYTECODE(gc64), gc64);
+	return load_proto(walk, bytecode - LJ_PROTO_BYTES(gc64)) ? LJ_ID_LUA : ID_NOTHING;
+}
+
+static __always_inline bool load_frame(struct walk *walk, uint64_t base)
+{
+	const bool gc64 = walk->vm.gc64;
+	const uint8_t *frame =
+		on_lua_stack(walk, base) ? view(&walk->views, base - LJ_FRAME_BYTES(gc64)) : NULL;
+
+	if (!frame)
 		return false;
-	if (walk->vm.gc64) {
-		function = lj_value_object(slots[0], true);
-		walk->frame.link = slots[1];
-	} else {
-		function = (uint32_t)slots[1];
-		walk->frame.link = slots[1] >> 32;
-	}
-	walk->frame.id = load_function(walk, function);
+	walk->frame.link = lj_ref(frame + LJ_REF_SIZE(gc64), gc64);
+	walk->frame.id = load_function(walk, lj_value_object(lj_u64(frame), gc64));
 	return true;
 }
 
@@ -78,29 +81,23 @@ static __always_inline void introduce_function(struct walk *walk, uint64_t ident
 	record->header.type = WALKER_FUNCTION;
 	record->identity = identity;
 	record->address = walk->frame.proto;
-	record->first_line = lj_u32(walk->object + LJ_PROTO_FIRST_LINE(walk->vm.gc64));
+	record->first_line = walk->frame.first_line;
 	record->chunk[0] = '\0';
 	bpf_probe_read_user_str(record->chunk, sizeof(record->chunk),
-				(const void *)(walk->chunk + walk->vm.string_size));
+				(const void *)(walk->frame.chunk + walk->vm.string_size));
 	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
 	set_seen(walk, identity);
 }
 
 static __always_inline void emit_lua_frame(struct walk *walk)
 {
-	const bool gc64 = walk->vm.gc64;
-	const uint64_t chunk = lj_ref(walk->object + LJ_PROTO_CHUNK(gc64), gc64);
-	uint64_t identity;
+	const uint64_t tail = walk->frame.chunk + walk->vm.string_size - LJ_STRING_TAIL;
+	const uint64_t identity =
+		lj_proto_identity(walk->frame.shape, view_u64(&walk->views, tail));
 	uint32_t index = 0;
 
-	if (chunk != walk->chunk) {
-		walk->chunk = chunk;
-		walk->chunk_tail = fetch_integer(8, chunk + walk->vm.string_size - LJ_STRING_TAIL);
-	}
-	identity = lj_proto_identity(walk->frame.proto, walk->object, walk->chunk_tail, gc64);
-	if (identity != walk->last_identity && !was_seen(walk, identity))
+	if (!was_seen(walk, identity))
 		introduce_function(walk, identity);
-	walk->last_identity = identity;
 
 	if (frame_holds_pc(walk, walk->at.pc) && pc_offset(walk, walk->at.pc))
 		index = (uint32_t)(pc_offset(walk, walk->at.pc) / LJ_INSTRUCTION_SIZE) - 1;
@@ -120,7 +117,7 @@ static __always_inline void emit_frame(struct walk *walk)
 /* The call instruction says, in its second byte, which of the caller's slots held the function. */
 static __always_inline void return_to_lua(struct walk *walk, uint64_t link)
 {
-	uint64_t slot = fetch_integer(1, link - LJ_INSTRUCTION_SIZE + 1);
+	const uint64_t slot = view_u64(&walk->views, link - LJ_INSTRUCTION_SIZE) >> 8 & UINT8_MAX;
 
 	walk->at.base -= slot * LJ_SLOT_SIZE + LJ_FRAME_BYTES(walk->vm.gc64);
 	walk->at.pc = link;
@@ -140,8 +137,8 @@ static __always_inline void return_by_distance(struct walk *walk, uint64_t link)
 	walk->at.pc = 0;
 	walk->at.pc_is_certain = false;
 	if (type == LJ_LINK_CONTINUATION) {
-		from_c = fetch_ref(walk, below) == LJ_CONTINUATION_FFI_CALLBACK;
-		walk->at.pc = fetch_ref(walk, below + LJ_REF_SIZE(gc64));
+		from_c = view_ref(walk, below) == LJ_CONTINUATION_FFI_CALLBACK;
+		walk->at.pc = view_ref(walk, below + LJ_REF_SIZE(gc64));
 	}
 	if (from_c)
 		emit(walk, WALKER_RUN_END, 0, 0);

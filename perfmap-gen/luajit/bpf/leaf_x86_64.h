@@ -23,32 +23,31 @@ static __always_inline void note_hidden_trace(struct walk *walk)
 {
 	const uint32_t size = WALKER_RETURNS * LJ_CFRAME_ALIGN;
 	const uint64_t top = walk->thread.cframe - LJ_TRACE_STACK;
+	const uint8_t *words = view(&walk->views, top - size);
 
-	fetch(walk->window, size, top - size);
-	for (uint32_t i = 0; i < WALKER_RETURNS; i++)
+	for (uint32_t i = 0; words && i < WALKER_RETURNS; i++)
 		walk->out.trace.returns[i] =
-			lj_u64(walk->window + size - RETURN_ADDRESS - i * LJ_CFRAME_ALIGN);
+			lj_u64(words + size - RETURN_ADDRESS - i * LJ_CFRAME_ALIGN);
 }
 
 static __always_inline void note_trace(struct walk *walk, uint32_t number)
 {
 	const bool gc64 = walk->vm.gc64;
-	const uint64_t traces = fetch_ref(walk, walk->thread.global + walk->vm.traces);
-	const uint64_t address = fetch_ref(walk, traces + (uint64_t)number * LJ_REF_SIZE(gc64));
+	const uint64_t traces = view_ref(walk, walk->thread.global + walk->vm.traces);
+	const uint64_t address = view_ref(walk, traces + (uint64_t)number * LJ_REF_SIZE(gc64));
 	struct walker_trace *trace = &walk->out.trace;
+	const uint8_t *header = view(&walk->views, address);
 	uint64_t code, top;
 
-	if (!address || !fetch(walk->object, LJ_TRACE_BYTES(gc64), address))
+	if (!header)
 		return;
 	trace->number = number;
-	trace->identity = lj_trace_identity(address, walk->object, gc64);
+	trace->identity = lj_trace_identity(address, header, gc64);
 	trace->ip = walk->out.ip;
-	code = lj_u64(walk->object + LJ_TRACE_CODE(gc64));
-	top = walk->thread.cframe - LJ_TRACE_STACK -
-	      lj_u16(walk->object + LJ_TRACE_STACK_ADJUST(gc64));
-	if (trace->ip - code >= lj_u32(walk->object + LJ_TRACE_CODE_SIZE(gc64)) &&
-	    walk->out.sp < top)
-		trace->ip = fetch_integer(8, top - RETURN_ADDRESS) - 1;
+	code = lj_u64(header + LJ_TRACE_CODE(gc64));
+	top = walk->thread.cframe - LJ_TRACE_STACK - lj_u16(header + LJ_TRACE_STACK_ADJUST(gc64));
+	if (trace->ip - code >= lj_u32(header + LJ_TRACE_CODE_SIZE(gc64)) && walk->out.sp < top)
+		trace->ip = view_u64(&walk->views, top - RETURN_ADDRESS) - 1;
 	if (!was_seen(walk, trace->identity))
 		set_seen(walk, trace->identity);
 }
@@ -56,7 +55,7 @@ static __always_inline void note_trace(struct walk *walk, uint32_t number)
 static __always_inline bool start_in_trace(struct walk *walk, int32_t state, struct start *start)
 {
 	const uint64_t base =
-		walk->vm.traces ? fetch_ref(walk, walk->thread.global + walk->vm.jit_base) : 0;
+		walk->vm.traces ? view_ref(walk, walk->thread.global + walk->vm.jit_base) : 0;
 
 	if (!on_lua_stack(walk, base) || (state < 0 && in_interpreter(walk, walk->out.ip)))
 		return false;
@@ -124,12 +123,11 @@ static long try_saved_base(uint32_t index, struct walk **context)
 static __always_inline bool start_in_helper(struct walk *walk, struct start *start)
 {
 	const uint64_t lowest = walk->thread.cframe - RETURN_ADDRESS - SAVED_REGISTERS * 8;
+	const uint8_t *words = view(&walk->views, lowest);
 
-	fetch(walk->saved, SAVED_REGISTERS * 8, lowest);
-	for (uint32_t i = 0; i < SAVED_REGISTERS; i++) {
-		if (lowest + i * 8 < walk->out.sp)
-			walk->saved[i] = 0;
-	}
+	for (uint32_t i = 0; i < SAVED_REGISTERS; i++)
+		walk->saved[i] =
+			words && lowest + i * 8 >= walk->out.sp ? lj_u64(words + i * 8) : 0;
 	walk->saved[SAVED_REGISTERS] = walk->bp;
 	walk->saved[SAVED_REGISTERS + 1] = walk->bx;
 	walk->found = false;
@@ -141,7 +139,7 @@ static __always_inline bool start_in_helper(struct walk *walk, struct start *sta
 
 static __always_inline bool guess_start(struct walk *walk, struct start *start)
 {
-	const int32_t state = (int32_t)fetch_integer(4, walk->thread.global + walk->vm.state);
+	const int32_t state = (int32_t)view_u64(&walk->views, walk->thread.global + walk->vm.state);
 
 	if (start_in_trace(walk, state, start))
 		return true;
@@ -154,7 +152,7 @@ static __always_inline bool guess_start(struct walk *walk, struct start *start)
 /* The frames of a thread that waits for C code, and so has written its base. */
 static __always_inline void walk_waiting_thread(struct walk *walk)
 {
-	const uint64_t pc = fetch_ref(walk, walk->thread.cframe + LJ_CFRAME_PC(walk->vm.gc64));
+	const uint64_t pc = view_ref(walk, walk->thread.cframe + LJ_CFRAME_PC(walk->vm.gc64));
 
 	walk_frames(walk, walk->thread.base, pc, 0);
 }

@@ -13,10 +13,9 @@
 
 /* How much of the C stack is searched for the innermost thread, and for each one around it. */
 #define INNER_REACH 8192U
-#define OUTER_REACH 2048U
+#define OUTER_REACH 1024U
 /* Past the search, a VM's current thread is believed if its C frame is no farther than this. */
 #define FAR_REACH (128U << 10)
-#define PAGE_BYTES 4096U
 
 /* The verifier wants to see the bounds. */
 static __always_inline uint32_t cframe_locals(const struct walk *walk)
@@ -29,14 +28,13 @@ static __always_inline uint32_t cframe_locals(const struct walk *walk)
 	return (uint32_t)(LJ_CFRAME_MIN_LOCALS + extra);
 }
 
-static __noinline bool load_thread(struct walk *walk, uint64_t address)
+static __always_inline bool load_thread(struct walk *walk, uint64_t address)
 {
 	const bool gc64 = walk->vm.gc64;
-	const uint8_t *state = walk->object;
+	const uint8_t *state = view(&walk->views, address);
 	struct thread *thread = &walk->thread;
 
-	if (!fetch(walk->object, LJ_THREAD_BYTES(gc64), address) ||
-	    state[LJ_TYPE(gc64)] != LJ_THREAD)
+	if (!state || state[LJ_TYPE(gc64)] != LJ_THREAD)
 		return false;
 	thread->address = address;
 	thread->global = lj_ref(state + LJ_THREAD_GLOBAL(gc64), gc64);
@@ -44,45 +42,53 @@ static __noinline bool load_thread(struct walk *walk, uint64_t address)
 	thread->base = lj_u64(state + LJ_THREAD_BASE(gc64));
 	thread->stack_start = lj_ref(state + LJ_THREAD_STACK(gc64), gc64);
 	thread->stack_end = lj_ref(state + LJ_THREAD_MAXSTACK(gc64), gc64) + LJ_STACK_SLACK;
-	/* This also notices a layout that an exec has made stale. */
-	return in_interpreter(walk, fetch_integer(8, thread->global + walk->vm.dispatch));
+	return true;
 }
 
-/* The stack may end within the window. A failed read leaves zeros, which are no frame. */
-static __always_inline bool fill_window(struct walk *walk)
+/* This notices a layout that an exec has made stale, and a VM of another build. */
+static __always_inline bool fits_layout(struct walk *walk)
 {
-	uint64_t rest = PAGE_BYTES - walk->cursor % PAGE_BYTES;
-
-	if (fetch(walk->window, sizeof(walk->window), walk->cursor))
-		return true;
-	barrier_var(rest);
-	return rest < sizeof(walk->window) && fetch(walk->window, (uint32_t)rest, walk->cursor);
+	return in_interpreter(walk,
+			      view_u64(&walk->views, walk->thread.global + walk->vm.dispatch));
 }
 
-static long try_cframe(uint32_t index, struct walk **context)
+/* Moves the cursor past what cannot be a C frame, but no farther than one view reaches. */
+static __always_inline uint64_t next_candidate(struct walk *walk, const uint8_t *bytes)
+{
+	const bool gc64 = walk->vm.gc64;
+	const uint32_t locals = cframe_locals(walk);
+
+	for (uint32_t at = 0; at + LJ_CFRAME_MAX_LOCALS <= VIEW_BYTES; at += LJ_CFRAME_ALIGN) {
+		if (lj_cframe_is_plausible(walk->cursor, bytes + at, locals, gc64))
+			return lj_ref(bytes + at + LJ_CFRAME_THREAD(gc64), gc64);
+		walk->cursor += LJ_CFRAME_ALIGN;
+	}
+	return 0;
+}
+
+static long try_cframes(uint32_t index, struct walk **context)
 {
 	struct walk *walk = *context;
-	const bool gc64 = walk->vm.gc64;
-	const uint32_t offset = index * LJ_CFRAME_ALIGN % SCAN_WINDOW;
-	const uint8_t *cframe = walk->window + offset;
+	const uint8_t *bytes = walk->cursor < walk->limit ? view(&walk->views, walk->cursor) : NULL;
+	uint64_t thread;
 
-	if (!offset && !fill_window(walk))
+	if (!bytes)
 		return LOOP_DONE;
-	if (lj_cframe_is_plausible(walk->cursor, cframe, cframe_locals(walk), gc64) &&
-	    load_thread(walk, lj_ref(cframe + LJ_CFRAME_THREAD(gc64), gc64)) &&
-	    walk->thread.cframe == walk->cursor) {
-		walk->found = true;
-		return LOOP_DONE;
-	}
+	thread = next_candidate(walk, bytes);
+	if (!thread)
+		return LOOP_ON;
+	walk->found = load_thread(walk, thread) && walk->thread.cframe == walk->cursor &&
+		      fits_layout(walk);
 	walk->cursor += LJ_CFRAME_ALIGN;
-	return LOOP_ON;
+	return walk->found ? LOOP_DONE : LOOP_ON;
 }
 
-static __noinline bool find_thread(struct walk *walk, uint64_t from, uint32_t reach)
+static __always_inline bool find_thread(struct walk *walk, uint64_t from, uint32_t reach)
 {
 	walk->found = false;
 	walk->cursor = (from + LJ_CFRAME_ALIGN - 1) & ~(uint64_t)(LJ_CFRAME_ALIGN - 1);
-	bpf_loop(reach / LJ_CFRAME_ALIGN, try_cframe, &walk, 0);
+	walk->limit = from + reach;
+	bpf_loop(reach / LJ_CFRAME_ALIGN, try_cframes, &walk, 0);
 	return walk->found;
 }
 
@@ -91,8 +97,8 @@ static long try_current_thread(uint32_t index, struct walk **context)
 	struct walk *walk = *context;
 	uint64_t global = walk->vm.globals[index % WALKER_MAX_GLOBALS];
 
-	walk->found = load_thread(walk, fetch_ref(walk, global + walk->vm.current_thread)) &&
-		      walk->thread.cframe - walk->out.sp < FAR_REACH;
+	walk->found = load_thread(walk, view_ref(walk, global + walk->vm.current_thread)) &&
+		      walk->thread.cframe - walk->out.sp < FAR_REACH && fits_layout(walk);
 	return walk->found ? LOOP_DONE : LOOP_ON;
 }
 
@@ -106,13 +112,13 @@ static __always_inline bool find_innermost_thread(struct walk *walk)
 static long list_cframe(uint32_t index, struct walk **context)
 {
 	struct walk *walk = *context;
-	const uint32_t locals = cframe_locals(walk);
+	const uint8_t *cframe = view(&walk->views, walk->cursor);
 	uint64_t previous;
 
-	if (!fetch(walk->object, locals, walk->cursor))
+	if (!cframe)
 		return LOOP_DONE;
-	emit(walk, WALKER_CFRAME, walk->cursor, lj_cframe_runs_lua(walk->object, walk->vm.gc64));
-	previous = lj_cframe_address(lj_u64(walk->object + LJ_CFRAME_PREVIOUS(locals)));
+	emit(walk, WALKER_CFRAME, walk->cursor, lj_cframe_runs_lua(cframe, walk->vm.gc64));
+	previous = lj_cframe_address(lj_u64(cframe + LJ_CFRAME_PREVIOUS(cframe_locals(walk))));
 	if (!previous)
 		return LOOP_DONE;
 	walk->cursor = previous;

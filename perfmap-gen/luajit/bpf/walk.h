@@ -6,20 +6,17 @@
 #ifndef PERFMAP_LUAJIT_BPF_WALK_H
 #define PERFMAP_LUAJIT_BPF_WALK_H
 
-#include <linux/bpf.h>
-
-#include <bpf/bpf_helpers.h>
-
 #include "lib/runtime/luajit_cframe_x86_64.h"
 #include "perfmap-gen/luajit/bpf/protocol.h"
+#include "perfmap-gen/luajit/bpf/view.h"
 
 /* What a bpf_loop() callback returns. */
 #define LOOP_ON 0
 #define LOOP_DONE 1
 
-#define SCAN_WINDOW 512U
 #define SAVED_REGISTERS 6
 #define MAX_SEEN 65536
+#define RECENTLY_SEEN 512U
 
 /* A lua_State that is running. */
 struct thread {
@@ -34,7 +31,10 @@ struct thread {
 /* A frame on a Lua stack. */
 struct frame {
 	uint64_t link;
-	uint64_t proto; /* this and the size are set for a Lua function */
+	uint64_t proto; /* this and all below but the id are set for a Lua function */
+	uint64_t shape;
+	uint64_t chunk;
+	uint32_t first_line;
 	uint32_t bytecode_size;
 	uint32_t id;
 };
@@ -56,14 +56,14 @@ struct walk {
 	uint64_t bx, bp, dx;
 	/* The interpreter's base and pc registers, then where a helper may have pushed them. */
 	uint64_t saved[SAVED_REGISTERS + 2];
-	uint64_t cursor;
-	uint64_t chunk, chunk_tail, last_identity;
+	uint64_t cursor; /* on the C stack */
+	uint64_t limit;
 	uint32_t frames;
 	uint32_t outcome;
 	uint32_t wake;
 	uint32_t found;
-	uint8_t object[LJ_TRACE_MAX_BYTES] __attribute__((aligned(8)));
-	uint8_t window[SCAN_WINDOW + LJ_CFRAME_MAX_LOCALS] __attribute__((aligned(8)));
+	uint64_t recent[RECENTLY_SEEN]; /* keys of `seen`, kept from walk to walk */
+	struct views views;
 	struct walker_stack out;
 };
 
@@ -108,23 +108,11 @@ struct {
 	__type(value, uint64_t);
 } drops SEC(".maps");
 
-static __always_inline bool fetch(void *to, uint32_t size, uint64_t address)
+static __always_inline uint64_t view_ref(struct walk *walk, uint64_t address)
 {
-	return bpf_probe_read_user(to, size, (const void *)address) == 0;
-}
+	const uint64_t word = view_u64(&walk->views, address);
 
-/* Gives 0 for what cannot be read. */
-static __always_inline uint64_t fetch_integer(uint32_t size, uint64_t address)
-{
-	uint64_t value = 0;
-
-	fetch(&value, size, address);
-	return value;
-}
-
-static __always_inline uint64_t fetch_ref(const struct walk *walk, uint64_t address)
-{
-	return walk->vm.gc64 ? fetch_integer(8, address) : fetch_integer(4, address);
+	return walk->vm.gc64 ? word : (uint32_t)word;
 }
 
 static __always_inline bool in_interpreter(const struct walk *walk, uint64_t address)
@@ -143,11 +131,15 @@ static __always_inline void emit(struct walk *walk, uint32_t kind, uint64_t valu
 }
 
 /* A fork has its parent's identities, but is introduced to them separately. */
-static __always_inline bool was_seen(const struct walk *walk, uint64_t identity)
+static __always_inline bool was_seen(struct walk *walk, uint64_t identity)
 {
 	uint64_t key = lj_mix(identity, walk->out.header.pid);
+	uint64_t *recent = &walk->recent[key % RECENTLY_SEEN];
 
-	return bpf_map_lookup_elem(&seen, &key);
+	if (*recent != key && !bpf_map_lookup_elem(&seen, &key))
+		return false;
+	*recent = key;
+	return true;
 }
 
 static __always_inline void set_seen(struct walk *walk, uint64_t identity)

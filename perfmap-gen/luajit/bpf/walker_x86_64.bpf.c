@@ -8,7 +8,8 @@
 #include <bpf/bpf_core_read.h>
 
 #define KEEP_SAMPLE 1
-#define MAX_PID_LEVELS 33 /* MAX_PID_NS_LEVEL in the kernel, and the first one */
+#define MAX_PID_LEVELS 33		/* MAX_PID_NS_LEVEL in the kernel, and the first one */
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* PROC_PID_INIT_INO */
 #define MAX_THREADS 32
 
 /* libbpf finds these fields in the running kernel's BTF, so no kernel headers are needed. */
@@ -36,14 +37,14 @@ struct pid {
 };
 
 struct task_struct {
+	int pid;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 };
 #pragma clang attribute pop
 
-/* A task's id as perf sees it, or 0 if perf's namespace does not hold it. */
-static __noinline uint32_t visible_id(const struct pid *pid, uint32_t namespace)
+static __noinline uint32_t id_in_namespace(const struct pid *pid, uint32_t namespace)
 {
 	const char *numbers = (const char *)pid + bpf_core_field_offset(pid->numbers);
 	const uint32_t deepest = BPF_CORE_READ(pid, level);
@@ -58,6 +59,13 @@ static __noinline uint32_t visible_id(const struct pid *pid, uint32_t namespace)
 	return 0;
 }
 
+/* A task's id as perf sees it, or 0 if perf's namespace does not hold it. */
+static __always_inline uint32_t visible_id(const struct task_struct *task, uint32_t namespace)
+{
+	return namespace == FIRST_PID_NAMESPACE ? (uint32_t)task->pid
+						: id_in_namespace(task->thread_pid, namespace);
+}
+
 /* Until we have heard of a fork, such as a new worker, its parent's layout serves. */
 static __always_inline const struct walker_layout *identify(struct task_struct *task,
 							    bool with_forks,
@@ -69,16 +77,16 @@ static __always_inline const struct walker_layout *identify(struct task_struct *
 
 	if (!set)
 		return NULL;
-	header->pid = visible_id(task->group_leader->thread_pid, set->pid_namespace);
+	header->pid = visible_id(task->group_leader, set->pid_namespace);
 	header->layout_pid = header->pid;
 	layout = bpf_map_lookup_elem(&layouts, &header->layout_pid);
 	if (!layout && with_forks) {
 		header->layout_pid =
-			visible_id(task->real_parent->group_leader->thread_pid, set->pid_namespace);
+			visible_id(task->real_parent->group_leader, set->pid_namespace);
 		layout = bpf_map_lookup_elem(&layouts, &header->layout_pid);
 	}
 	if (layout)
-		header->tid = visible_id(task->thread_pid, set->pid_namespace);
+		header->tid = visible_id(task, set->pid_namespace);
 	return layout;
 }
 
@@ -96,8 +104,7 @@ static __always_inline void begin_walk(struct walk *walk, struct task_struct *ta
 	walk->out.global = 0;
 	walk->out.count = 0;
 	walk->frames = 0;
-	walk->chunk = 0;
-	walk->last_identity = 0;
+	views_forget(&walk->views);
 	walk->wake = false;
 }
 

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Reads the sampled task's memory through a cache that lasts for one walk. A read from BPF costs
+ * about the same for 8 bytes as for 700, and a walk's time is little but the number of its reads.
+ */
+#ifndef PERFMAP_LUAJIT_BPF_VIEW_H
+#define PERFMAP_LUAJIT_BPF_VIEW_H
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "lib/runtime/luajit_objects.h"
+
+#define VIEW_BYTES 192U
+#define VIEW_BLOCK 512U
+#define VIEW_BLOCKS 16U
+#define PAGE_BYTES 4096U
+
+struct views {
+	uint64_t addresses[VIEW_BLOCKS];
+	uint8_t blocks[VIEW_BLOCKS][VIEW_BLOCK + VIEW_BYTES];
+};
+
+static __always_inline void views_forget(struct views *views)
+{
+	for (uint32_t i = 0; i < VIEW_BLOCKS; i++)
+		views->addresses[i] = 0;
+}
+
+static __always_inline bool fetch(void *to, uint32_t size, uint64_t address)
+{
+	return bpf_probe_read_user(to, size, (const void *)address) == 0;
+}
+
+static __always_inline bool fill_block(struct views *views, uint64_t slot, uint64_t start)
+{
+	uint8_t *block = views->blocks[slot];
+	const bool ends_page = (start + VIEW_BLOCK) % PAGE_BYTES == 0;
+	const bool filled = fetch(block, VIEW_BLOCK + VIEW_BYTES, start) ||
+			    (ends_page && fetch(block, VIEW_BLOCK, start));
+
+	views->addresses[slot] = filled ? start : 0;
+	return filled;
+}
+
+/*
+ * The VIEW_BYTES at an address, or NULL. Those that lie past the end of a mapping are zeros. They
+ * last until the next call.
+ */
+static __always_inline const uint8_t *view(struct views *views, uint64_t address)
+{
+	const uint64_t start = address & ~(uint64_t)(VIEW_BLOCK - 1);
+	const uint64_t slot = address / VIEW_BLOCK % VIEW_BLOCKS;
+
+	if (!lj_is_address(address) ||
+	    (views->addresses[slot] != start && !fill_block(views, slot, start)))
+		return NULL;
+	return views->blocks[slot] + address % VIEW_BLOCK;
+}
+
+/* Gives 0 for what cannot be read. */
+static __always_inline uint64_t view_u64(struct views *views, uint64_t address)
+{
+	const uint8_t *bytes = view(views, address);
+
+	return bytes ? *(const uint64_t *)bytes : 0;
+}
+
+#endif
