@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Whole Lua stacks, from perfmap-record to stock perf.
+# shellcheck disable=SC2030,SC2031 # each test sets PID for itself
 
 load helpers
 load luajit

@@ -11,7 +11,7 @@ names() { cut -d ' ' -f 3-; }
 memory_of() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$1/smaps_rollup"; }
 
 serve() {
-	coproc SERVER { exec perfmap-luajit --follow --serve --journal-dir "$WORK" "$@" 2>errors 3>&-; }
+	coproc SERVER { exec perfmap-luajit --follow --serve --journal-dir "$WORK" 2>errors 3>&-; }
 	adopt "$SERVER_PID"
 	FOLLOWER=$SERVER_PID REQUESTS=${SERVER[1]}
 	exec {ANSWERS}<&"${SERVER[0]}"

@@ -37,6 +37,11 @@ scene_container() {
 	SHOWS='JS:earlyWork'
 }
 
+scene_lua() {
+	start_ready env -C "$WORKLOADS/lua" luajit ratio.lua jit
+	SHOWS='Lua:round ratio.lua:21;Lua:heavy'
+}
+
 scene_stream() {
 	xz -dcf "$FIXTURES"/streams/v3-leak.bin* >memprof.bin
 	SHOWS='holds'
@@ -72,6 +77,7 @@ run_blocks() {
 
 @test "manual: the README" { run_blocks README.md; }
 @test "manual: Node in production" { run_blocks docs/node.md; }
+@test "manual: OpenResty and Tarantool" { run_blocks docs/openresty-tarantool.md; }
 @test "manual: Docker and Kubernetes" { run_blocks docs/containers.md; }
 
 @test "manual: every link leads somewhere" {

@@ -88,6 +88,16 @@ bool luajit_take_step(struct span *table, uint64_t *key, uint64_t *value)
 	return span_to_hex(span_cut(&step, ':'), key) && span_to_hex(step, value);
 }
 
+/* At most `size` bytes, less any part of a UTF-8 character. */
+static size_t whole_characters(struct span text, size_t size)
+{
+	if (text.size <= size)
+		return text.size;
+	while (size && ((unsigned char)text.data[size] & 0xc0) == 0x80)
+		size--;
+	return size;
+}
+
 /* Code that was loaded from a string, and not given a name, has all of its source for one. */
 void luajit_add_file(struct text *out, struct span chunk)
 {
@@ -105,7 +115,7 @@ void luajit_add_file(struct text *out, struct span chunk)
 	while (!span_trim(line).size && rest.size)
 		line = span_cut(&rest, '\n');
 	line = span_trim(line);
-	line.size = MIN(line.size, MAX_SOURCE_SHOWN);
+	line.size = whole_characters(line, MAX_SOURCE_SHOWN);
 	text_printf(out, "[string \"%.*s...\"]", SPAN_ARGS(line));
 }
 

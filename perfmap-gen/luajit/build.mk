@@ -10,7 +10,7 @@ endif
 # -g gives the BTF by which libbpf finds the kernel's fields. <asm/types.h> is in a folder that
 # clang does not search for this target.
 BPF_FLAGS := -target bpf -ffreestanding -I. -idirafter /usr/include/x86_64-linux-gnu \
-	-std=gnu11 -Wno-unused-parameter -Wno-language-extension-token
+	-std=gnu11
 
 $(LUAJIT_WALKER): $(LUAJIT_DIR)/bpf/walker_x86_64.bpf.c
 	@mkdir -p $(@D)

@@ -14,7 +14,7 @@ struct builtin {
 	char name[BUILTIN_MAX_NAME]; /* empty until it is known */
 	uint8_t rank;		     /* of that name */
 	bool is_changed;	     /* the publisher clears this */
-	uint64_t stub;		     /* the pseudo-instruction that runs it, if it has its own */
+	uint64_t stub;		     /* the pseudo-instruction that runs it */
 	uint32_t number;	     /* in the file of stacks, or 0 */
 };
 

@@ -17,6 +17,7 @@
 
 struct loop {
 	struct follower follower;
+	struct process perf; /* whose end is ours too, unless we serve */
 	int signals;
 	uint64_t poll_due;
 	char request[MAX_REQUEST_BYTES];
@@ -92,13 +93,14 @@ static void wait_until(struct loop *loop, uint64_t due)
 		{ loop->signals, POLLIN, 0 },
 		{ follower->settings->serve ? STDIN_FILENO : -1, POLLIN, 0 },
 		{ follower->walker ? walker_descriptor(follower->walker) : -1, POLLIN, 0 },
+		{ loop->perf.pid ? loop->perf.pidfd : -1, POLLIN, 0 },
 	};
 
 	if (ppoll(events, ARRAY_SIZE(events), &timeout, NULL) <= 0)
 		return;
 	if (events[1].revents)
 		read_requests(loop);
-	loop->is_done |= events[0].revents != 0;
+	loop->is_done |= events[0].revents || events[3].revents;
 }
 
 static void poll_if_due(struct loop *loop)
@@ -161,6 +163,8 @@ static void raise_descriptor_limit(void)
 static bool start(struct loop *loop, const struct settings *settings, struct error *err)
 {
 	raise_descriptor_limit();
+	if (settings->perf && !settings->serve && !process_open(&loop->perf, settings->perf, err))
+		return false;
 	if (!follower_init(&loop->follower, settings, err) ||
 	    !catch_signals(loop, settings->serve, err))
 		return false;
@@ -183,6 +187,7 @@ int follow(const struct settings *settings)
 		run(&loop);
 	follower_finish(&loop.follower);
 	close_pointee(&loop.signals);
+	process_close(&loop.perf);
 	if (!started)
 		return cli_fail(&err);
 	if (!loop.follower.failures)

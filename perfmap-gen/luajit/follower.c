@@ -6,9 +6,21 @@
 #include "perfmap-gen/luajit/journal.h"
 
 #include <inttypes.h>
+#include <libgen.h>
+#include <sys/stat.h>
 
 /* Enough to fetch all that the ring can hold. */
 #define LAST_DRAINS 4U
+
+/* RECORDING.perfmap does not exist before its first use. A failure shows when the file is opened.
+ */
+static void make_folder_for(const char *path)
+{
+	AUTO_FREE char *copy = strdup(path);
+
+	if (copy)
+		mkdir(dirname(copy), 0777);
+}
 
 static bool start_walker(struct follower *follower, struct error *err)
 {
@@ -21,6 +33,7 @@ static bool start_walker(struct follower *follower, struct error *err)
 		follower->no_walker = *err;
 		return true;
 	}
+	make_folder_for(settings->stacks);
 	if (!log_open(log, settings->stacks, err) || !log_empty(log, err))
 		return false;
 	luastack_add_header(&log->pending);
@@ -220,7 +233,7 @@ static void follow_exec(struct follower *follower, struct followed *process)
 {
 	struct error err;
 
-	end_program(follower, process, "gone");
+	end_program(follower, process, "exit");
 	process->survey_due = process->search_due = process->interval = 0;
 	if (process->is_fork)
 		process->has_failed = true;
@@ -251,7 +264,7 @@ void follower_poll(struct follower *follower)
 		if (is_alive && !process->has_failed)
 			poll_process(follower, process);
 		if (!is_alive || process->has_failed)
-			drop(follower, i, "gone");
+			drop(follower, i, "exit");
 	}
 }
 

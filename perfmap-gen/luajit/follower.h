@@ -37,7 +37,7 @@ struct follower {
 
 /* Goes on without the walker if that cannot be had. */
 bool follower_init(struct follower *follower, const struct settings *settings, struct error *err);
-/* Takes a last look at each process, and closes the files. */
+/* Takes a last look at each process, and closes the files. Safe on all zeroes. */
 void follower_finish(struct follower *follower);
 
 struct followed *follower_find(const struct follower *follower, pid_t pid);

@@ -70,7 +70,7 @@ void functions_offer_name(struct functions *functions, struct function *function
 	const bool is_whole_file = !function->first_line && function->lines;
 	char *copy;
 
-	if (source <= function->name_source || is_whole_file || !is_identifier(name))
+	if (source <= function->name_source || is_whole_file || !name.data || !is_identifier(name))
 		return;
 	copy = strndup(name.data, name.size);
 	if (!copy)

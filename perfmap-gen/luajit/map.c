@@ -1,11 +1,9 @@
 /* One look at a process, printed as a map. */
-#include "lib/map/map.h"
 #include "lib/base/clock.h"
 #include "lib/base/output.h"
 #include "lib/cli/message.h"
+#include "lib/map/print.h"
 #include "perfmap-gen/luajit/target.h"
-
-#include <inttypes.h>
 
 static bool look(struct target *target, struct memory *memory, struct error *err)
 {
@@ -50,26 +48,11 @@ static bool gather(const struct model *model, struct timeline *timeline, struct 
 	       timeline_seal(timeline, err);
 }
 
-static bool print(const struct timeline *timeline, FILE *file, struct error *err)
-{
-	CLEANUP(text_deinit) struct text line = { 0 };
-	struct residence entry;
-
-	for (size_t at = 0; timeline_next_survivor(timeline, &at, &entry);) {
-		text_truncate(&line, 0);
-		map_add_line(&line, entry.start, entry.code->size, entry.code->name);
-		if (line.failed)
-			return error_nomem(err);
-		fwrite(line.data, 1, line.size, file);
-	}
-	return true;
-}
-
 static bool write_map(const struct model *model, struct output *out, struct error *err)
 {
 	struct timeline *timeline = timeline_new();
 	const bool done = (timeline || error_nomem(err)) && gather(model, timeline, err) &&
-			  print(timeline, out->file, err) && output_commit(out, err);
+			  map_print(timeline, out->file, err) && output_commit(out, err);
 
 	timeline_free(timeline);
 	return done;

@@ -87,7 +87,7 @@ static struct trace *read_trace(struct functions *functions, const struct heap *
 
 static bool is_unchanged(const struct trace *trace, const struct heap *heap)
 {
-	struct trace now;
+	struct trace now = { 0 };
 
 	return read_header(&now, heap, trace->address, trace->number) &&
 	       now.identity == trace->identity;

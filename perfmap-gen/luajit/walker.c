@@ -1,5 +1,6 @@
 #include "perfmap-gen/luajit/walker.h"
 
+#include "lib/base/clock.h"
 #include "lib/proc/process.h"
 
 #include <bpf/bpf.h>
@@ -11,6 +12,7 @@
 #include <sys/syscall.h>
 
 #define PERF_EVENT_LINK "anon_inode:[perf_event]"
+#define PERF_START_NS (5 * NS_PER_SECOND)
 /* A busy tracepoint can fill the ring as fast as we empty it, and other work must get its turn. */
 #define RECORDS_PER_DRAIN 16384U
 
@@ -125,6 +127,18 @@ static bool is_perf_event(DIR *descriptors, const char *name)
 	return size > 0 && span_is((struct span){ link, (size_t)size }, PERF_EVENT_LINK);
 }
 
+/* perf maps its buffers once all of its events are open. A script may not have waited for that. */
+static void wait_for_events(const struct process *perf)
+{
+	CLEANUP(text_deinit) struct text maps = { 0 };
+	const uint64_t deadline = monotonic_ns() + PERF_START_NS;
+	struct error ignored;
+
+	while (process_read_file(perf, "maps", &maps, &ignored) && maps.size &&
+	       !strstr(text_string(&maps), PERF_EVENT_LINK) && monotonic_ns() < deadline)
+		sleep_ns(10 * NS_PER_MS);
+}
+
 static bool attach_to_events(const struct walker *walker, const struct process *perf,
 			     struct error *err)
 {
@@ -136,6 +150,7 @@ static bool attach_to_events(const struct walker *walker, const struct process *
 
 	if (!descriptors)
 		return error_errno(err, "%d: cannot list that perf's events", perf->pid);
+	wait_for_events(perf);
 	while ((entry = readdir(descriptors))) {
 		AUTO_CLOSE int event = -1;
 

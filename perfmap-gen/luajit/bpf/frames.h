@@ -159,7 +159,7 @@ static __always_inline long finish(struct walk *walk, enum walker_outcome outcom
 	return LOOP_DONE;
 }
 
-static long walk_frame(uint32_t index, struct walk **context)
+static long walk_frame(uint32_t index UNUSED, struct walk **context)
 {
 	struct walk *walk = *context;
 	uint64_t link = walk->at.link;

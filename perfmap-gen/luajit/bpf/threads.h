@@ -66,7 +66,7 @@ static __always_inline uint64_t next_candidate(struct walk *walk, const uint8_t 
 	return 0;
 }
 
-static long try_cframes(uint32_t index, struct walk **context)
+static long try_cframes(uint32_t index UNUSED, struct walk **context)
 {
 	struct walk *walk = *context;
 	const uint8_t *bytes = walk->cursor < walk->limit ? view(&walk->views, walk->cursor) : NULL;
@@ -109,7 +109,7 @@ static __always_inline bool find_innermost_thread(struct walk *walk)
 	return walk->found;
 }
 
-static long list_cframe(uint32_t index, struct walk **context)
+static long list_cframe(uint32_t index UNUSED, struct walk **context)
 {
 	struct walk *walk = *context;
 	const uint8_t *cframe = view(&walk->views, walk->cursor);

@@ -10,6 +10,8 @@
 #include "perfmap-gen/luajit/bpf/protocol.h"
 #include "perfmap-gen/luajit/bpf/view.h"
 
+#define UNUSED __attribute__((unused))
+
 /* What a bpf_loop() callback returns. */
 #define LOOP_ON 0
 #define LOOP_DONE 1

@@ -175,8 +175,9 @@ static __noinline int on_sample(bool with_forks)
 	return KEEP_SAMPLE;
 }
 
+// cppcheck-suppress unknownMacro
 SEC("perf_event")
-int on_counter(void *context)
+int on_counter(void *context UNUSED)
 {
 	return on_sample(true);
 }
@@ -187,13 +188,13 @@ int on_counter(void *context)
  * were named to us.
  */
 SEC("tracepoint")
-int on_tracepoint(void *context)
+int on_tracepoint(void *context UNUSED)
 {
 	return on_sample(false);
 }
 
 SEC("kprobe")
-int on_probe(void *context)
+int on_probe(void *context UNUSED)
 {
 	return on_sample(false);
 }

@@ -1,0 +1,147 @@
+perfmap-luajit(1)
+
+# NAME
+
+perfmap-luajit - read a running LuaJIT's functions, traces and stacks
+
+# SYNOPSIS
+
+*perfmap-luajit* [*-o* _FILE_] _PID_
+
+*perfmap-luajit --follow* [*--journal-dir* _DIR_] [*--perf* _PERFPID_ *--stacks* _FILE_]
+(_PID_... | *--serve*)
+
+# DESCRIPTION
+
+Reads LuaJIT 2.1 in any program that holds it: *luajit*, OpenResty, Tarantool,
+an addon of Node.js. It needs no symbols or headers, and has no table of
+versions: it finds each VM on the heap, and its offsets in the interpreter's own
+machine code, with 64-bit references (GC64) or without.
+
+The process is only read. It is never stopped, signalled or written to, and only
+its private, resident pages are touched, so its memory does not grow.
+
+By default it prints a map of the traces, of each function's bytecode, and of
+the built-ins that are written in assembly. A map is right for the moment at
+which it was made. Stock perf uses its traces; interpreted samples need
+*perfmap-resolve*(1) and *perf record --user-regs=bx,r14*.
+
+*--follow* keeps a journal instead, in which reused addresses and trace numbers
+keep their names. With *--perf* it also attaches a BPF program to that perf's own
+events, which walks the Lua stack at each sample. *perfmap-record*(1) does all
+this for you.
+
+# OPTIONS
+
+*-o*, *--output* _FILE_
+	Write the map there, whole or not at all. With *--follow*, the journal of the
+	one process.
+
+*--follow*
+	Keep _/tmp/perf-PID.journal_ until SIGINT, SIGTERM or SIGHUP, the exit of every
+	process, or the exit of the perf of *--perf*. It waits for a VM that is not
+	there yet, and goes on through an exec. A second run continues the journal of
+	the first.
+
+*--journal-dir* _DIR_
+	Keep the journals in _DIR_, as _PID-START.lua.journal_.
+
+*--perf* _PERFPID_, *--stacks* _FILE_
+	Walk the Lua stack for each sample of that running *perf record -k mono*, and
+	write the stacks to _FILE_. *perfmap-resolve*(1) looks for
+	_RECORDING.perfmap/lua-stacks_. The events may be counters, software events,
+	tracepoints or probes. The forks of a followed process are followed from
+	their first sample on, except on tracepoints and probes.
+
+	Without BPF it warns once and goes on, and samples get their innermost Lua
+	function only.
+
+*--serve*
+	Print *ready*, then read PIDs from standard input, one a line, until its end
+	or SIGTERM. Each is answered with _PID_ *on*, _PID_ *waiting* (it has no VM yet)
+	or _PID_ *failed*. SIGINT is ignored.
+
+*--max-bytes* _SIZE_, *--timeout* _SECONDS_
+	End a search of one process's memory after so many bytes (4G), or so much of
+	our CPU time (10). The smallest mappings are searched first.
+
+*-h*, *--help*, *--version*
+	Show the usage, or the version.
+
+# NAMES
+
+A Lua function has no name of its own. It gets the first of these that exists:
+
+. what its definition was assigned to, while the enclosing function is alive;
+. a top-level *local* of its file that another function uses;
+. a global, or a key of a module in *package.loaded*;
+. a key of any other table;
+. a top-level *local* of another file.
+
+Otherwise it is known by its file and line, as a whole file is (line 0). Code
+that was loaded from a long string is called *[string "*_first line_*..."]*.
+
+A trace has no frames for the functions that it inlined. They are restored from
+its snapshots, which tell a function only where the trace could leave it. Code
+between two such points goes to the function of the first, so a small function
+without a branch or type check shows as its caller. For exact figures on one
+module, call *jit.off(true, true)* at its top.
+
+# RIGHTS
+
+Reading needs what ptrace would: the same user where Yama allows it, or
+*CAP_SYS_PTRACE*. The walker needs root, or *CAP_BPF* and *CAP_PERFMON*, and Linux
+5.17 with _/sys/kernel/btf/vmlinux_. It must run in perf's PID namespace; the
+targets may be in that one or below it. Set *PERFMAP_BPF_LOG* to see why a kernel
+refuses the program.
+
+# EXAMPLES
+
+```
+perfmap-luajit 5120 | perfmap-merge --pid 5120 && perf top -p 5120
+
+perf record -k mono -F 99 --call-graph dwarf -p 5120 -- sleep 10 &
+perfmap-luajit --follow --perf $! --stacks perf.data.perfmap/lua-stacks 5120
+perfmap-resolve && perf report
+```
+
+# OVERHEAD
+
+The walker runs in the target's time, for some microseconds at each sample, and
+longer on deeper stacks. On a tracepoint, every other process on the machine pays
+for one table look-up each time that it passes there; nothing of it is recorded.
+
+Everything else is our own CPU time. A search takes as long as copying the heap.
+*--follow* spaces its searches so that they take a twentieth of a CPU for one
+process and a quarter for any number, and far less with the walker.
+
+# LIMITS
+
+x86-64 only. One LuaJIT library in a process, with up to 1,024 VMs and 2 million
+functions of 16 MiB each. Inlined functions need a LuaJIT of 2019 or later.
+
+A stack has up to 256 Lua frames in 33 nested coroutines or VMs. A deeper one keeps
+its innermost frames, under *Lua:[outer frames cut]*. C code that is more than
+8 KiB below the VM keeps its Lua callers up to 128 KiB, in a process's first 8 VMs.
+A coroutine or VM that C code runs is joined to the Lua frames around it if less
+than 1 KiB of C stack lies between them.
+
+The walker takes 4,096 processes, and holds 8 MiB of stacks for us. What does not
+fit is dropped, and *perfmap-resolve*(1) reports how many.
+
+Names are sought in the 200,000 tables and closures nearest to the modules and
+globals, 16,384 keys of each, and may have 127 bytes. A chunk's name is cut at
+4,096 bytes.
+
+Without the walker, traces are looked at every 10 ms and functions every 5 to 250
+ms, or less often on large heaps. Code that comes and goes between two looks has
+no name. A journal ends at 256 MiB.
+
+# EXIT STATUS
+
+0 done; 1 failed, as for a process that is no LuaJIT; 2 wrong usage; 3 a search
+reached its limit, or some of the processes or files failed.
+
+# SEE ALSO
+
+*perfmap-record*(1), *perfmap-resolve*(1), *perfmap-formats*(5)
