@@ -78,6 +78,7 @@ run_blocks() {
 @test "manual: the README" { run_blocks README.md; }
 @test "manual: Node in production" { run_blocks docs/node.md; }
 @test "manual: OpenResty and Tarantool" { run_blocks docs/openresty-tarantool.md; }
+@test "manual: off-CPU time" { run_blocks docs/off-cpu.md; }
 @test "manual: Docker and Kubernetes" { run_blocks docs/containers.md; }
 
 @test "manual: every link leads somewhere" {

@@ -93,6 +93,32 @@ A journal is _/tmp/perf-PID.journal_ in the _/tmp_ of whoever attached, so it ou
 a container. The LuaJIT inside a Node has _/tmp/perf-PID.lua.journal_. Only a file of
 root, the caller or the target's user is trusted.
 
+## LuaJIT's records
+
+```
+TIME lua-vm START SIZE GC64 FRAME LOCALS EXIT EXIT-END PROLOGUES EPILOGUES
+TIME lua-lines ADDR OFFSET:LINE,...
+TIME lua-trace ADDR NUMBER ADJUST OFFSET:PC,...
+```
+
+Their fields after _TIME_ are in hex.
+
+*lua-vm*
+	The interpreter's code lies at _START_. _GC64_ is 1 if references have 64 bits.
+	Its C frame has _FRAME_ bytes, of which the first _LOCALS_ are not saved
+	registers. The rest are offsets from _START_: the code through which traces
+	leave, and two lists, with commas, of where a C frame is built and removed.
+
+*lua-lines*
+	The lines of the function at _ADDR_. A bytecode pointer, which points past the
+	running instruction, has the line of the last _OFFSET_ at or below its own.
+
+*lua-trace*
+	The trace at _ADDR_ runs 16 + _ADJUST_ bytes below the C frame. Its code from each
+	_OFFSET_ on stands for that bytecode pointer, in its innermost function.
+
+A function is listed again at its first time when it gets a better name.
+
 # RECORDINGS
 
 A resolved recording _FILE_ is an ordinary _perf.data_, with plain call chains. Its
@@ -114,6 +140,42 @@ _binaries/PID/PATH_
 
 _lua-stacks_
 	The Lua stack of each sample.
+
+# LUA STACKS
+
+_lua-stacks_ is binary and little-endian, with no padding. It starts with the eight
+bytes *PMLUASTK*, a u32 version, which is 1, and a u32 of 0. Each record is a u32
+type, a u32 size, and that many bytes. Readers skip unknown types and extra bytes,
+and use the records before a damaged one.
+
+```
+1 function  u32 number, first line, name size, chunk size; name; chunk
+2 stack     u64 begin, end, ip, sp; u32 pid, tid;
+            u16 flags, trace, compiled, count; count * (u32 function, place)
+3 end       u64 stacks that were dropped
+```
+
+*function*
+	Functions are numbered from 1 as they first appear, before any stack that has
+	them. A later record of the same number renames it throughout. The chunk is
+	LuaJIT's name for the source, and is empty for a built-in.
+
+*stack*
+	One for each sample of a followed process, nearly in the order of time.
+	_begin_ and _end_ time the walk, on perf's *CLOCK_MONOTONIC*; _ip_ and _sp_ are of
+	user mode; the ids are as perf sees them. The flags are 1 if the stack was
+	cut, 2 if some of it could not be read, and 4 if a trace was running. The
+	first _compiled_ frames ran in the trace numbered _trace_.
+
+	Frames go from the innermost out, and _place_ is the current line, or 0.
+	Function 0 stands for a C frame of the VM, _place_ bytes above _sp_: the
+	functions since the last one ran in it, and replace its native frame.
+
+*end*
+	The last record, unless the writer was killed.
+
+A sample is paired with the stack of its thread that is nearest in time: within 50
+microseconds, or within 20 ms if the registers are the same.
 
 # FOLDED STACKS
 
