@@ -181,7 +181,7 @@ static enum result settle(struct attach *attach, bool wanted, struct error *err)
 		return FAILED;
 	/* A process that exits once it is listed has been served. */
 	if (!channel_await_answer(channel, target, err))
-		return err->code == ESRCH ? DONE : FAILED;
+		return err->code == ESRCH || err->code == EBUSY ? DONE : FAILED;
 	if (wanted && channel->control.report.state == AGENT_OFF &&
 	    lease_is_held(&channel->control, lease_token(target->request)) &&
 	    process_is_alive(&target->process))
@@ -307,6 +307,8 @@ bool attach(struct target *target, struct channel *channel, struct error *err)
 	}
 	if (result == DONE)
 		tell_success(&attach);
+	else
+		old_map_put_back(&attach.logs.old_map, attach.logs.map.fd);
 	logfiles_close(&attach.logs);
 	return result == DONE;
 }

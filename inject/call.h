@@ -16,8 +16,7 @@ struct caller {
 	const struct libc *libc;
 	struct call_signal_frame *frame;
 	uint64_t floor;	       /* the lowest address of the stack that we have used */
-	uint64_t resume_stack; /* the stack pointer with which the last call will reach
-				  rt_sigreturn() */
+	uint64_t resume_stack; /* the stack pointer at the last call's rt_sigreturn() */
 	int last_failure;      /* the errno of its latest system call that failed, or 0 */
 };
 
@@ -28,7 +27,8 @@ bool caller_init(struct caller *caller, struct tracee *tracee, const struct libc
 		 struct error *err);
 void caller_deinit(struct caller *caller);
 
-/* Leaves the thread stopped with the new file open. If it runs on from there, it closes the file.
+/*
+ * Leaves the thread stopped with the new file open. If it runs on from there, it closes the file.
  */
 bool call_memfd_create(struct caller *caller, const char *name, int *fd, struct error *err);
 

@@ -212,7 +212,7 @@ static bool run_syscall(struct caller *caller, struct user_regs_struct *entry, i
 static bool run_to_end(struct caller *caller, struct call *call, struct error *err)
 {
 	struct user_regs_struct entry;
-	int64_t result;
+	int64_t result = 0;
 
 	if (!begin(caller, call, err))
 		return false;
@@ -238,7 +238,7 @@ bool call_memfd_create(struct caller *caller, const char *name, int *fd, struct 
 			     .chain = { libc->result_to_argument, libc->close },
 			     .chain_size = libc->result_to_argument ? 2 : 0 };
 	struct user_regs_struct entry;
-	int64_t result;
+	int64_t result = 0;
 
 	if (!push_string(caller, name, err))
 		return false;

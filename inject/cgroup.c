@@ -38,7 +38,8 @@ static bool find_membership(struct span text, const char *controller, struct spa
 	return *unified;
 }
 
-/* "ID PARENT DEVICE ROOT POINT OPTIONS [TAG]... - TYPE SOURCE OPTIONS". Only a whole tree will do.
+/*
+ * "ID PARENT DEVICE ROOT POINT OPTIONS [TAG]... - TYPE SOURCE OPTIONS". Only a whole tree will do.
  */
 static bool is_mount_of(struct span line, const char *controller, bool unified, struct span *point)
 {

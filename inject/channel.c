@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #define READ_ATTEMPTS 8
+#define ANSWER_TIME (100 * NS_PER_MS)
 
 struct search {
 	struct channel *channel;
@@ -138,12 +139,17 @@ bool channel_send(struct channel *channel, const struct target *target, struct e
 bool channel_await_answer(struct channel *channel, const struct target *target, struct error *err)
 {
 	const struct report *report = &channel->control.report;
-	uint64_t serial = channel->control.orders.serial;
+	uint64_t serial = channel->control.orders.serial, overdue = monotonic_ns() + ANSWER_TIME;
 
 	for (;;) {
 		channel_refresh(channel, target);
 		if (report->state == AGENT_OFF ? !channel->attached : report->serial >= serial)
 			return true;
+		if (monotonic_ns() > overdue) {
+			if (!target_check_running(target, err) && err->code == EBUSY)
+				return false;
+			overdue += ANSWER_TIME;
+		}
 		if (!target_pause(target, "the agent to answer", err))
 			return false;
 	}

@@ -34,7 +34,10 @@ void channel_abandon(struct channel *channel);
 bool channel_begin(struct channel *channel, const struct target *target, struct error *err);
 bool channel_send(struct channel *channel, const struct target *target, struct error *err);
 
-/* Waits until the agent has acted on what was sent, or has stopped and closed all its files. */
+/*
+ * Waits until the agent has acted on what was sent, or has stopped and closed all its files. Fails
+ * with the code EBUSY if the process is stopped or frozen: it obeys as soon as it runs again.
+ */
 bool channel_await_answer(struct channel *channel, const struct target *target, struct error *err);
 
 #endif

@@ -113,13 +113,17 @@ static bool loop_watches(const struct target *target, int loop, uint64_t number)
 	return false;
 }
 
-/* The inspector has a thread and a loop of its own. So has a Worker, which we cannot tell from it.
+/*
+ * The inspector has a thread and a loop of its own. So has a Worker, which we cannot tell from it.
+ * Loops are ranked by their numbers, which a late one can upset by taking a number that was freed.
  */
-static bool is_on_later_loop(const struct target *target, const struct descriptors *own,
+static bool may_be_inspector(const struct target *target, const struct descriptors *own,
 			     const struct tcp_socket *socket)
 {
 	const uint64_t *number = u64map_find(&own->sockets, socket->inode);
 
+	if (number && socket->port == DEFAULT_INSPECTOR_PORT)
+		return true;
 	for (size_t i = STARTUP_LOOPS; number && i < own->loops.count; i++)
 		if (loop_watches(target, own->loops.items[i], *number))
 			return true;
@@ -138,7 +142,7 @@ bool find_inspector_candidates(const struct target *target, struct tcp_sockets *
 	if (own.failed || (own.loops.count > STARTUP_LOOPS && !read_sockets(target, 0, out)))
 		return error_nomem(err);
 	vec_for_each(socket, out)
-		if (is_on_later_loop(target, &own, socket))
+		if (may_be_inspector(target, &own, socket))
 			out->items[kept++] = *socket;
 	out->count = kept;
 	return true;

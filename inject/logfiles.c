@@ -4,6 +4,7 @@
 #include "lib/base/file.h"
 #include "lib/cli/message.h"
 #include "lib/map/journal.h"
+#include "lib/proc/writer.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -30,7 +31,8 @@ static void logfile_close(struct logfile *log)
 	place_deinit(&log->place);
 }
 
-/* A file system that belongs to a user namespace takes no file from a user whom that does not map.
+/*
+ * A file system that belongs to a user namespace takes no file from a user whom that does not map.
  */
 static bool create(struct logfile *log, const struct process *owner, struct error *err)
 {
@@ -140,86 +142,45 @@ static bool place_journal(struct place *place, const struct target *target, bool
 	return true;
 }
 
-enum writer {
-	WRITER_NONE,
-	WRITER_APPENDS,
-	WRITER_OVERWRITES
-};
-
-struct writer_search {
-	const struct target *target;
-	const char *name;
-	struct stat map;
-	enum writer found;
-};
-
-static bool consider_writer(void *context, int number, struct span link)
-{
-	CLEANUP(text_deinit) struct text info = { 0 };
-	struct writer_search *search = context;
-	struct stat file;
-	char path[32];
-	unsigned long flags;
-
-	snprintf(path, sizeof(path), "fdinfo/%d", number);
-	if (!span_ends(link, search->name) ||
-	    !target_stat_descriptor(search->target, number, &file) ||
-	    !file_is_same(&file, &search->map) ||
-	    !file_read_at(search->target->process.dir, path, &info))
-		return true;
-	link = process_status_field(text_span(&info), "flags");
-	flags = link.size ? strtoul(link.data, NULL, 8) : O_WRONLY;
-	if ((flags & O_ACCMODE) != O_RDONLY)
-		search->found = flags & O_APPEND ? WRITER_APPENDS : WRITER_OVERWRITES;
-	return search->found != WRITER_OVERWRITES;
-}
-
-static enum writer find_writer(const struct logfile *map, const struct target *target)
-{
-	struct writer_search search = { .target = target, .name = map->place.name };
-	struct error ignored;
-
-	if (fstat(map->fd, &search.map) == 0)
-		target_each_descriptor(target, consider_writer, &search, &ignored);
-	return search.found;
-}
-
 static uint64_t ns_of(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
 
-static bool predates(const struct logfile *log, const struct process *process)
+static bool predates(const struct stat *file, const struct process *process)
 {
 	uint64_t start = process->start_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 	struct timespec wall, boot;
-	struct stat file;
 
 	clock_gettime(CLOCK_REALTIME, &wall);
 	clock_gettime(CLOCK_BOOTTIME, &boot);
-	return fstat(log->fd, &file) == 0 &&
-	       ns_of(file.st_mtim) + CLOCK_SLACK < ns_of(wall) - ns_of(boot) + start;
+	return ns_of(file->st_mtim) + CLOCK_SLACK < ns_of(wall) - ns_of(boot) + start;
 }
 
-static bool open_map(struct logfile *map, const struct target *target, bool afresh,
-		     struct error *err)
+static bool open_map(struct logfiles *logs, const struct target *target, struct error *err)
 {
+	const struct process *process = &target->process;
+	struct logfile *map = &logs->map;
 	enum writer writer;
+	struct stat file;
 
-	map->fd = place_open(&map->place, LOG_FLAGS, target->process.uid, err);
+	map->fd = place_open(&map->place, LOG_FLAGS, process->uid, err);
 	if (map->fd < 0)
-		return err->code == ENOENT && create(map, &target->process, err);
-	writer = find_writer(map, target);
+		return err->code == ENOENT && create(map, process, err);
+	if (fstat(map->fd, &file) != 0)
+		return error_errno(err, "%s", map->place.shown);
+	writer = process_find_writer(process, &file);
 	if (writer == WRITER_OVERWRITES) {
 		cli_say("%d: it writes %s by itself, so only the journal is added", target->pid,
 			map->place.shown);
 		close_pointee(&map->fd);
-	} else if (writer == WRITER_NONE && (afresh || predates(map, &target->process))) {
-		return remove_file(map, err) && create(map, &target->process, err);
-	} else if (writer == WRITER_NONE) {
-		end_last_line(map);
 	}
-	return true;
+	if (writer != WRITER_NONE)
+		return true;
+	if (predates(&file, process) || (uint64_t)file.st_size > DEFAULT_SIZE_LIMIT)
+		return remove_file(map, err) && create(map, process, err);
+	return old_map_take_out(&logs->old_map, map->fd) ||
+	       error_errno(err, "%s", map->place.shown);
 }
 
 static bool has_room(const struct logfile *log, struct error *err)
@@ -234,14 +195,14 @@ static bool has_room(const struct logfile *log, struct error *err)
 }
 
 /* Stock perf looks in our /tmp once a container has gone, so the map is of some use there too. */
-static void open_map_or_warn(struct logfile *map, const struct target *target, bool by_path,
-			     bool afresh)
+static void open_map_or_warn(struct logfiles *logs, const struct target *target, bool by_path)
 {
+	struct logfile *map = &logs->map;
 	bool elsewhere = !process_shares_namespace(&target->process, "mnt");
 	struct error err, ignored;
 
-	if (place_of_map(&map->place, &target->process, &err) &&
-	    open_map(map, target, afresh, &err) && has_room(map, &err))
+	if (place_of_map(&map->place, &target->process, &err) && open_map(logs, target, &err) &&
+	    has_room(map, &err))
 		return;
 	logfile_close(map);
 	error_prefix(&err, "%d: no map where perf looks for it", target->pid);
@@ -250,7 +211,7 @@ static void open_map_or_warn(struct logfile *map, const struct target *target, b
 	cli_report_warning(&err);
 	if (elsewhere && !by_path &&
 	    (!place_in_our_tmp(&map->place, target->pid, "map", &ignored) ||
-	     !open_map(map, target, afresh, &ignored)))
+	     !open_map(logs, target, &ignored)))
 		logfile_close(map);
 }
 
@@ -283,14 +244,10 @@ static bool start_afresh(struct logfiles *logs, const struct target *target, boo
 	snprintf(old, sizeof(old), "%s.old", place->name);
 	if (renameat(place->folder, place->name, place->folder, old) != 0)
 		return error_errno(err, "cannot rename %s", place->shown);
-	cli_say("%d: earlier logs take over half of the size limit, so they start afresh; "
-		"the journal is kept as %s.old",
+	cli_say("%d: its journal takes up much of the size limit, so it starts afresh; "
+		"the old one is kept as %s.old",
 		target->pid, place->shown);
 	close_pointee(&logs->journal.fd);
-	if (logs->map.fd >= 0) {
-		logfile_close(&logs->map);
-		open_map_or_warn(&logs->map, target, by_path, true);
-	}
 	return open_journal(&logs->journal, target, by_path, err);
 }
 
@@ -300,9 +257,9 @@ static bool open_both(struct logfiles *logs, const struct target *target, bool b
 	if (!place_journal(&logs->journal.place, target, by_path, err) ||
 	    !open_journal(&logs->journal, target, by_path, err) || !has_room(&logs->journal, err))
 		return false;
-	open_map_or_warn(&logs->map, target, by_path, false);
+	open_map_or_warn(logs, target, by_path);
 	logs->size_limit = choose_limit(logs, target->request);
-	return size_of(&logs->journal) + size_of(&logs->map) <= logs->size_limit / 2 ||
+	return size_of(&logs->journal) <= MAX(logs->size_limit / 2, MIN_SIZE_LIMIT) ||
 	       start_afresh(logs, target, by_path, err);
 }
 
@@ -316,6 +273,7 @@ void logfiles_close(struct logfiles *logs)
 {
 	logfile_close(&logs->journal);
 	logfile_close(&logs->map);
+	old_map_deinit(&logs->old_map);
 }
 
 uint64_t logfiles_size(const struct target *target)

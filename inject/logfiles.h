@@ -2,6 +2,7 @@
 #ifndef PERFMAP_INJECT_LOGFILES_H
 #define PERFMAP_INJECT_LOGFILES_H
 
+#include "inject/oldmap.h"
 #include "inject/target.h"
 #include "lib/map/place.h"
 
@@ -14,6 +15,7 @@ struct logfile {
 struct logfiles {
 	struct logfile journal;
 	struct logfile map; /* its descriptor is -1 if there is no place for it */
+	struct old_map old_map;
 	uint64_t size_limit;
 };
 
@@ -24,8 +26,8 @@ struct logfiles {
 #define LOGFILES_CLOSED ((struct logfiles){ .journal = LOGFILE_CLOSED, .map = LOGFILE_CLOSED })
 
 /*
- * Logs of this process from before are added to, and leftovers of an earlier owner of its PID are
- * dropped. With `by_path` both are files that the target can open by itself, in its own /tmp.
+ * A journal of this process from before is added to, and leftovers of an earlier owner of its PID
+ * are dropped. With `by_path` both are files that the target can open by itself, in its own /tmp.
  */
 bool logfiles_open(struct logfiles *logs, const struct target *target, bool by_path,
 		   struct error *err);

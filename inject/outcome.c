@@ -107,9 +107,8 @@ static const char *threads_word(uint32_t count)
 void tell_side_effects(const struct target *target, const struct report *report)
 {
 	if (report->listed_in_place && !target->reason_not_to_fork)
-		cli_warn(
-			"%d: no forked child could list, so it was done in place, with a longer pause",
-			target->pid);
+		cli_warn("%d: no child could list, so it was listed in place, with a longer pause",
+			 target->pid);
 	if (report->deoptimised)
 		cli_say("%d: deoptimised %" PRIu32
 			" %s that ran unnamed compiled code; V8 is "

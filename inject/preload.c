@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 
 #define LOADER_NAME "perfmap-loader.cjs"
 #define AGENT_FILE "perfmap-agent.node"
@@ -48,10 +49,15 @@ static bool put_file(const char *folder, const char *name, struct span content, 
 /* Every Node that is given this folder runs what is in it. */
 static bool check_folder(int folder, const char *path, struct error *err)
 {
+	struct statvfs mount;
 	struct stat found;
 
 	if (folder < 0 || fstat(folder, &found) != 0)
 		return error_errno(err, "%s", path);
+	if (fstatvfs(folder, &mount) == 0 && (mount.f_flag & ST_NOEXEC)) {
+		error_set(err, "%s: Node cannot load the agent from a noexec mount", path);
+		return error_hint(err, "give a folder on another file system");
+	}
 	if (!(found.st_mode & S_IWOTH))
 		return true;
 	error_set(err, "%s: other users could replace the code that Node would load from here",
@@ -93,8 +99,10 @@ static bool give_orders(const struct request *request, int folder, struct error 
 	if (!open_control(&channel, folder, stopping ? 0 : O_CREAT))
 		return error_errno(err, "%s/" CONTROL_NAME, request->preload);
 	if (!orders->serial) {
-		/* Such a process forks only for the trial of an untested V8, while it is still
-		 * small. */
+		/*
+		 * Such a process forks only for the trial of an untested V8, while it is still
+		 * small.
+		 */
 		orders->flags = ORDER_MAY_FORK | (request->no_deopt ? 0 : ORDER_MAY_DEOPT);
 		orders->size_limit = DEFAULT_SIZE_LIMIT;
 	}

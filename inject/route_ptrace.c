@@ -8,7 +8,8 @@
 
 #include <fcntl.h>
 
-/* A shadow stack would have no record of our return addresses, and the CPU would kill the target.
+/*
+ * A shadow stack would have no record of our return addresses, and the CPU would kill the target.
  */
 static bool check_shadow_stack(const struct target *target, struct error *err)
 {

@@ -36,13 +36,11 @@ static bool stop(const struct target *target, struct channel *channel, struct er
 	lease_release(&channel->control, target->request);
 	if (!channel_send(channel, target, err))
 		return false;
-	/* The orders are in its file, so it obeys them as soon as it runs. */
-	if (!target_check_running(target, err)) {
-		if (err->code != ESRCH)
-			cli_warn("%s; logging ends when it runs again", err->text);
+	if (channel_await_answer(channel, target, err) || err->code == ESRCH)
 		return true;
-	}
-	return channel_await_answer(channel, target, err) || err->code == ESRCH;
+	if (err->code == EBUSY)
+		cli_warn("%s; logging ends when it runs again", err->text);
+	return err->code == EBUSY;
 }
 
 /* V8 has room for one hook, and taking it would spoil the other recording without a word. */

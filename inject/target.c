@@ -82,11 +82,11 @@ bool target_check_running(const struct target *target, struct error *err)
 		return error_hint(err, "detach that debugger or tracer first");
 	}
 	if (span_starts(process_status_field(text_span(&status), "State"), "T")) {
-		error_set(err, "%d: the process is stopped", pid);
+		error_code(err, EBUSY, "%d: the process is stopped", pid);
 		return error_hint(err, "if it may run again: kill -CONT %d", pid);
 	}
 	if (cgroup_is_frozen(&target->process)) {
-		error_set(err, "%d: its cgroup is frozen", pid);
+		error_code(err, EBUSY, "%d: its cgroup is frozen", pid);
 		return error_hint(err, "thaw it first, as with docker unpause or systemctl thaw");
 	}
 	return true;

@@ -25,8 +25,7 @@ void target_close(struct target *target);
 /* Fails unless it is Node.js now. */
 bool target_recognise(struct target *target, struct error *err);
 
-/* Fails if it is stopped, frozen or under a debugger: it could not answer, and is not ours to wake.
- */
+/* Fails if it is traced; or, with the code EBUSY, stopped or frozen. It is not ours to wake. */
 bool target_check_running(const struct target *target, struct error *err);
 
 /*

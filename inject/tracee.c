@@ -40,7 +40,6 @@ static bool await_event(pid_t tid, uint64_t deadline, siginfo_t *event)
 
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &child, NULL);
 	for (;;) {
 		event->si_pid = 0;
 		if (waitid(P_PID, (id_t)tid, event,
@@ -88,6 +87,17 @@ static bool resume(struct tracee *tracee, enum __ptrace_request how)
 	return ptrace(how, tracee->tid, NULL, signal) == 0;
 }
 
+/* SIGCHLD is waited for. Ctrl-Z would leave the thread standing, perhaps with the loader's lock. */
+static void hold_signals(int how)
+{
+	sigset_t held;
+
+	sigemptyset(&held);
+	sigaddset(&held, SIGCHLD);
+	sigaddset(&held, SIGTSTP);
+	sigprocmask(how, &held, NULL);
+}
+
 void tracee_release(struct tracee *tracee)
 {
 	if (!tracee->tid)
@@ -99,6 +109,7 @@ void tracee_release(struct tracee *tracee)
 			resume(tracee, PTRACE_DETACH);
 	}
 	tracee->tid = 0;
+	hold_signals(SIG_UNBLOCK);
 }
 
 bool tracee_step(struct tracee *tracee, struct error *err)
@@ -172,6 +183,7 @@ static bool try_seize(struct tracee *tracee, pid_t tid)
 	if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0)
 		return false;
 	tracee->tid = tid;
+	hold_signals(SIG_BLOCK);
 	if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0 ||
 	    await_stop(tracee, target->deadline) != TRACEE_INTERRUPTED || !call_is_safe(tracee))
 		tracee_release(tracee);

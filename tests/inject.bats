@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # perfmap-inject: names, in every Node and in every state of it.
 
+# shellcheck disable=SC2016 # JavaScript has dollars too.
 load helpers
 load inject
 
@@ -346,6 +347,8 @@ names_stuck_loops() {
 		rm -r "folder/$file"
 		[ "$(NODE_OPTIONS=$option node -p 3 2>&1)" = 3 ]
 	done
+	run -1 unshare --mount sh -c 'mount -t tmpfs -o noexec,mode=755 tmpfs folder && perfmap-inject --preload folder'
+	contains "$output" noexec
 	run -1 perfmap-inject --preload /tmp
 	contains "$output" "other users could replace the code"
 }

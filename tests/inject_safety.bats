@@ -41,6 +41,7 @@ set_in() {
 	if [ -e "$1/$2" ]; then echo "$3" >"$1/$2"; elif [ -e "$1/$4" ]; then echo "$5" >"$1/$4"; fi
 }
 
+is_stopped() { [ "$(cut -d' ' -f3 /proc/"$PID"/task/*/stat | sort -u)" = T ]; }
 thaw() { set_in "$1" freezer.state THAWED cgroup.freeze 0; }
 
 # own_tmp_script MOUNT-OPTIONS [STEP] prints a script that runs its arguments with a /tmp of their
@@ -91,6 +92,8 @@ own_tmp_script() {
 @test "a thread in a blocking call is named in the timeout, and nothing is left half done" {
 	mkfifo slow
 	start_service
+	perfmap-inject --once "$PID"
+	cp "/tmp/perf-$PID.map" earlier.map
 	order 'fs.writeFileSync("blocked", ""); fs.readSync(fs.openSync("slow", "r+"), Buffer.alloc(1))'
 	wait_until test -e blocked
 	run -1 perfmap-inject --timeout 1 "$PID"
@@ -100,7 +103,7 @@ own_tmp_script() {
 	wait_until test -e "$SERVICE/out"
 	[ "$(cat "$SERVICE/out")" = 1 ]
 	is_unharmed
-	[ ! -s "/tmp/perf-$PID.map" ]
+	cmp earlier.map "/tmp/perf-$PID.map"
 	perfmap-inject "$PID"
 	is_mapped atStart
 }
@@ -176,6 +179,11 @@ own_tmp_script() {
 	perfmap-inject "$PID"
 	is_mapped after
 	[ "$(stat -c %u:%a "/tmp/perf-$PID.map" "/tmp/perf-$PID.journal" | xargs)" = "65534:600 0:600" ]
+
+	start_service
+	tell 'process.setuid(65534)'
+	perfmap-inject "$PID"
+	is_mapped atStart
 }
 
 @test "a link or another user's file at the map's path is left alone, and at the journal's is an error" {
@@ -211,6 +219,8 @@ own_tmp_script() {
 	printf '2000 10 Lua:kept' >>"/tmp/perf-$PID.map"
 	perfmap-inject --once "$PID"
 	grep -qx '2000 10 Lua:kept' "/tmp/perf-$PID.map"
+	[ "$(grep -c '~atStart ' "/tmp/perf-$PID.map")" = 1 ]
+	[ "$(grep -c '~atStart ' "/tmp/perf-$PID.journal")" = 2 ]
 }
 
 @test "a map that V8 is writing by itself is left to it" {
@@ -233,7 +243,7 @@ own_tmp_script() {
 	contains "$output" "the logs are full"
 
 	run -1 perfmap-inject --max-size 100K "$PID"
-	contains "$output" "the journal is kept as /tmp/perf-$PID.journal.old"
+	contains "$output" "the old one is kept as /tmp/perf-$PID.journal.old"
 	contains "$output" "raise it: perfmap-inject --max-size"
 	status_is full
 	perfmap-inject "$PID"
@@ -369,7 +379,6 @@ own_tmp_script() {
 }
 
 @test "a stopped or traced process is refused, and stays as it was" {
-	is_stopped() { [ "$(stat_field "$PID" 3)" = T ]; }
 	start_service
 	kill -STOP "$PID"
 	wait_until is_stopped
@@ -384,6 +393,18 @@ own_tmp_script() {
 	run -1 perfmap-inject "$target"
 	contains "$output" "it is being traced by process $PID"
 	PID=$target is_untouched
+}
+
+@test "a process that is stopped while it logs holds up neither a renewal nor a stop" {
+	start_service
+	perfmap-inject --lease 60 --holder recorder "$PID"
+	kill -STOP "$PID"
+	wait_until is_stopped
+	perfmap-inject --lease 60 --holder recorder "$PID"
+	run -0 perfmap-inject --stop "$PID"
+	contains "$output" "logging ends when it runs again"
+	kill -CONT "$PID"
+	wait_until status_is off
 }
 
 @test "a frozen process is refused, and stays frozen" {

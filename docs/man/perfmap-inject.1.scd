@@ -33,7 +33,9 @@ known by what it maps, so it may be stripped, renamed or replaced on disk. A V8
 newer than 14 first lists in a forked child, and is refused if that looks wrong.
 
 Processes are served one after another. A second run changes nothing but the
-lease; if the logs were deleted or are full, it starts them again.
+lease; if the logs were deleted or are full, it starts them again. A run after a stop
+adds to the journal. In the map it replaces V8's old lines, which would hide the
+new ones, and keeps those of other producers.
 
 # OPTIONS
 
@@ -65,8 +67,8 @@ lease; if the logs were deleted or are full, it starts them again.
 *--max-size* _SIZE_
 	Stop logging when map and journal together reach this size, from 4K to 4G.
 	The default is 256M, or 64M if either is in a tmpfs, and at most half of the
-	free space. If logs from earlier runs take over half of it, they start
-	afresh and the journal is kept as _perf-PID.journal.old_.
+	free space. If the journal of earlier runs takes over half of it, it starts
+	afresh and the old one is kept as _perf-PID.journal.old_.
 
 *--list* *auto*|*child*|*in-place*
 	Where existing code is listed; see OVERHEAD. *auto* forks only if the machine

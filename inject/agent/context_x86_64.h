@@ -23,7 +23,8 @@ static inline bool is_libuv_poll(uint64_t number, uint64_t third_argument)
 	       (uint32_t)third_argument == LIBUV_POLL_EVENTS;
 }
 
-/* `syscall` leaves its return address in rcx. Reading the code could fault: it may be execute-only.
+/*
+ * `syscall` leaves its return address in rcx. Reading the code could fault: it may be execute-only.
  */
 static inline bool context_left_syscall(const ucontext_t *context)
 {

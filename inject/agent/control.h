@@ -3,7 +3,7 @@
  * that the agent keeps open, or a file in the folder of --preload that many agents read. Each side
  * writes only its own part, with pwrite(), and injectors take turns under flock().
  *
- * An agent stays loaded after an upgrade of perfmap, so a new layout needs a new number in all
+ * * An agent stays loaded after an upgrade of perfmap, so a new layout needs a new number in all
  * three.
  */
 #ifndef PERFMAP_INJECT_AGENT_CONTROL_H
@@ -37,7 +37,7 @@ enum order_flag {
 
 struct orders {
 	uint64_t serial; /* 0 until an injector has given the logs; counts changes from then on */
-	uint64_t until;	 /* the last lease's end, by CLOCK_MONOTONIC outside any time namespace */
+	uint64_t until;	 /* the last lease's end, by the machine's own CLOCK_MONOTONIC */
 	uint64_t size_limit;
 	uint64_t flags;
 	struct log_path journal;

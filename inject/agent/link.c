@@ -121,7 +121,8 @@ bool link_take_logs(int *journal, int *map)
 {
 	int logs[LOGS] = { -1, -1 };
 
-	/* An injector may have been killed between sending and giving orders: the last one counts.
+	/*
+	 * An injector may have been killed between sending and giving orders: the last one counts.
 	 */
 	while (receive(logs))
 		;

@@ -237,7 +237,8 @@ void logs_close(const char *reason)
 	if (!logs.journal.file.open)
 		return;
 	logs_flush();
-	/* After a fault, code that we did not log may have taken the addresses of code that we did.
+	/*
+	 * After a fault, code that we did not log may have taken the addresses of code that we did.
 	 */
 	end = session.fault ? logs.whole_until + 1 : monotonic_ns();
 	if (!write_stop(end, reason) && make_room_for_stop())

@@ -4,7 +4,8 @@
 
 #include "inject/agent/queue.h"
 
-/* Takes both over. `map` may be -1. The journal has its first lines, and is open for reading too.
+/*
+ * Takes both over. `map` may be -1. The journal has its first lines, and is open for reading too.
  */
 void logs_open(int journal, int map);
 

@@ -62,7 +62,8 @@ static void answer(struct thread *thread, const ucontext_t *context)
 	current.isolate = isolate;
 	current.unsure = unsafe;
 	if (wanted && context_was_polling(context) && context_shares_stack(context)) {
-		/* Between two turns of its event loop a thread holds no lock, and may do anything.
+		/*
+		 * Between two turns of its event loop a thread holds no lock, and may do anything.
 		 */
 		enter_phase(PHASE_OVER);
 		visit(thread, isolate);
@@ -104,7 +105,8 @@ static void on_interrupt(struct isolate *isolate, void *data)
 	errno = saved;
 }
 
-/* The application may take a signal over at any time, so look before each use. 0 if none is left.
+/*
+ * The application may take a signal over at any time, so look before each use. 0 if none is left.
  */
 static int claim_signal(void)
 {

@@ -23,8 +23,10 @@ bool self_each_line(const char *path, bool (*take)(void *context, struct span li
 	if (fd < 0)
 		return false;
 	do {
-		/* A line that fills the buffer, such as a long list of groups, is none that we
-		 * want. */
+		/*
+		 * A line that fills the buffer, such as a long list of groups, is none that we
+		 * want.
+		 */
 		rest.size %= sizeof(buffer);
 		rest.data = memmove(buffer, rest.data, rest.size);
 		count = syscall(SYS_read, fd, buffer + rest.size, sizeof(buffer) - rest.size);

@@ -1,5 +1,4 @@
-/* The texts that perfmap-inject reads: socket tables, cgroups, mounts, HTTP. Seeds:
- * inject/texts.txt */
+/* Socket tables, cgroups, mounts and HTTP. Seeds: inject/texts.txt */
 #include "inject/cgroup.h"
 #include "inject/connection.h"
 #include "tests/fuzz/fuzz.h"

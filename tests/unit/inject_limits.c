@@ -1,4 +1,5 @@
-/* What perfmap-inject reads of a target's limits: cgroups of either version, and seccomp filters.
+/*
+ * What perfmap-inject reads of a target's limits: cgroups of either version, and seccomp filters.
  */
 #include "inject/cgroup.h"
 #include "inject/filter.h"

@@ -1,4 +1,5 @@
-/* confine kill|fail NUMBER COMMAND... runs it under a seccomp filter that denies one system call.
+/*
+ * confine kill|fail NUMBER COMMAND... runs it under a seccomp filter that denies one system call.
  */
 #include <errno.h>
 #include <linux/filter.h>

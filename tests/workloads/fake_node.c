@@ -2,8 +2,8 @@
  * fake-node [VERSION [FAULT]] has Node's threads and the V8 functions that the agent calls, and
  * nothing else. It stands in for what Debian cannot give us: a Node on musl, and future versions.
  *
- * FAULT is "shifted", for events with a field more in front, or "moving", for a listing that runs a
- * collection in its forked child.
+ * * FAULT is "shifted", for events with a field more in front, or "moving", for a listing that runs
+ * a collection in its forked child.
  */
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,5 +1,6 @@
 // An Express service with a little work in each request. Prints "ready PORT". On SIGUSR2 it compiles.
 'use strict';
+// @ts-ignore: it is found through NODE_PATH.
 const express = require('express');
 
 const app = express();
