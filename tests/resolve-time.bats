@@ -141,6 +141,14 @@ setup_file() { build_jit; }
 	render_page_is_named
 }
 
+@test "a map that an earlier owner of the PID left is used neither by us nor by perf" {
+	record_jit -- map "$RENDER" run=nobody
+	touch -d '1 hour ago' "/tmp/perf-$PID.map"
+	run -0 perfmap-resolve
+	contains "$output" "/tmp/perf-$PID.map is older than its process"
+	all_are nobody '[unknown]'
+}
+
 @test "a map inside a running container is found" {
 	cp "$JIT" jit
 	start_ready unshare --pid --fork --mount-proc sh -c \

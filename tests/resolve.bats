@@ -82,6 +82,12 @@ untouched() { cmp perf.data "$ORDERS" && [ ! -e perf.data.raw ]; }
 	[ "$(samples_of perf.data Lua:orders.lua:3)" -gt 500 ]
 }
 
+@test "resolving an old original sets a newer recording aside" {
+	cp perf.data perf.data.raw
+	perfmap-resolve -q -i perf.data.raw --map orders.map
+	cmp perf.data.old "$ORDERS"
+}
+
 @test "a cut recording gives what it holds, with status 3 and the offset" {
 	head -c 50000 "$ORDERS" >perf.data
 	run -3 perfmap-resolve --map orders.map

@@ -2,6 +2,7 @@
 
 #include "lib/base/file.h"
 #include "lib/proc/maps.h"
+#include "lib/proc/rootfile.h"
 #include "perf-scripts/resolve/resolver.h"
 
 #include <fcntl.h>
@@ -25,15 +26,12 @@ void binaries_deinit(struct binaries *binaries)
 
 int open_regular(int root, const char *path, struct error *err)
 {
-	AUTO_CLOSE int found = open_in_root(root, path, O_PATH);
-	struct stat file;
-	int fd = -1;
+	CLEANUP(rootfile_deinit) struct rootfile file = { 0 };
+	int fd;
 
-	if (found >= 0 && fstat(found, &file) == 0) {
-		errno = EINVAL;
-		if (S_ISREG(file.st_mode))
-			fd = file_reopen(found, O_RDONLY);
-	}
+	if (!rootfile_find(&file, root, path, err))
+		return -1;
+	fd = file_reopen(file.fd, O_RDONLY);
 	if (fd < 0)
 		error_errno(err, "%s", path);
 	return fd;
@@ -88,13 +86,16 @@ static bool is_recorded_file(const struct resolver *resolver, int fd,
 {
 	struct build_id id;
 	struct stat file;
+	time_t ended;
 
 	if (mapping->build_id.size)
 		return build_id_read(fd, &id) && build_id_equal(&id, &mapping->build_id);
 	if (*mapping->path != '/')
 		return true;
 	if (fstat(fd, &file) == 0 && file.st_ino == mapping->inode)
-		return file.st_mtime <= resolver->ended;
+		return !clock_wall_time(perf_reader_meta(resolver->reader), resolver->last_time,
+					&ended) ||
+		       file.st_mtime <= ended;
 	return has_room_for(fd, mapping);
 }
 

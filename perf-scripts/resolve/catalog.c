@@ -119,8 +119,11 @@ bool catalog_add(struct catalog *catalog, const struct code *code, struct source
 		path = source_path(catalog, &parts, home).data;
 	if (catalog->name.failed || catalog->path.failed)
 		return error_nomem(err);
-	return symfile_add(catalog->files[parts.language], text_string(&catalog->name), path,
-			   parts.line, &out->number, err);
+	if (!symfile_add(catalog->files[parts.language], text_string(&catalog->name), path,
+			 parts.line, &out->number, err))
+		return false;
+	symfile_outline(catalog->files[parts.language], out->number, home.root);
+	return true;
 }
 
 uint64_t catalog_address(struct catalog *catalog, struct function function, const char *file,

@@ -84,3 +84,13 @@ struct recording_clock clock_of_recording(const struct perf_meta *meta, uint64_t
 	monotonic = monotonic_ns() - (uint64_t)our_clock_offset();
 	return (struct recording_clock){ CLOCK_FIT_MEASURED, (int64_t)(now - monotonic) };
 }
+
+bool clock_wall_time(const struct perf_meta *meta, uint64_t time, time_t *out)
+{
+	uint64_t wall, clock;
+
+	if (!time || !perf_feature_clock_pair(meta, &wall, &clock))
+		return false;
+	*out = (time_t)((wall + time - clock) / NS_PER_SECOND);
+	return true;
+}

@@ -18,4 +18,7 @@ struct recording_clock {
 /* `last_time` is that of the recording's last record. */
 struct recording_clock clock_of_recording(const struct perf_meta *meta, uint64_t last_time);
 
+/* The second in which something was recorded. Only a recording made with -k can tell. */
+bool clock_wall_time(const struct perf_meta *meta, uint64_t time, time_t *out);
+
 #endif

@@ -4,6 +4,7 @@
 #include "lib/base/scratch.h"
 #include "lib/perfdata/reader.h"
 #include "lib/perfdata/writer.h"
+#include "perf-scripts/resolve/mark.h"
 
 #include <fcntl.h>
 
@@ -82,10 +83,25 @@ static bool name_output(struct destination *destination, const struct options *o
 	return destination->folder && destination->input_folder;
 }
 
+static bool is_input(const struct options *options, const struct stat *file)
+{
+	struct stat input;
+	int result = strcmp(options->input, "-") == 0 ? fstat(STDIN_FILENO, &input)
+						      : stat(options->input, &input);
+
+	return result == 0 && file_is_same(&input, file);
+}
+
+/* Only a file that the user named, or an earlier result of this very input, may be lost. */
+static bool may_replace(const char *path, const struct options *options)
+{
+	return options->output || (is_stored(options->input) && mark_is_in_file(path));
+}
+
 static bool plan_keeping(struct destination *destination, const struct options *options,
 			 struct error *err)
 {
-	struct stat input, old;
+	struct stat old;
 
 	if (stat(destination->path, &old) != 0)
 		return true;
@@ -93,14 +109,10 @@ static bool plan_keeping(struct destination *destination, const struct options *
 		error_set(err, "%s: will not replace a kept original", destination->path);
 		return error_hint(err, "name another file with -o");
 	}
-	destination->in_place =
-		(strcmp(options->input, "-") == 0 ? fstat(STDIN_FILENO, &input)
-						  : stat(options->input, &input)) == 0 &&
-		file_is_same(&input, &old);
-	destination->replaces_folder = destination->in_place && S_ISDIR(old.st_mode);
-	/* A recording that the user did not name is set aside, as perf record would do. */
-	if (!destination->in_place && (options->output || is_stored(options->input)))
+	destination->in_place = is_input(options, &old);
+	if (!destination->in_place && may_replace(destination->path, options))
 		return true;
+	destination->replaces_folder = S_ISDIR(old.st_mode);
 	destination->original =
 		join(span_of(destination->path), destination->in_place ? RAW : ".old");
 	return destination->original || error_nomem(err);

@@ -2,6 +2,7 @@
 
 #include "lib/perfdata/features.h"
 #include "perf-scripts/resolve/chain.h"
+#include "perf-scripts/resolve/mark.h"
 
 #include <inttypes.h>
 
@@ -32,17 +33,6 @@ static bool set_empty_trace_index(struct perf_meta *meta, struct error *err)
 				     (struct span){ no_entries, sizeof(no_entries) }, err);
 }
 
-static bool mark_resolved(struct perf_meta *meta, struct error *err)
-{
-	CLEANUP(text_deinit) struct text marked = { 0 };
-	const char *version = perf_feature_string(meta, PERF_FEATURE_VERSION);
-
-	if (version && span_ends(span_of(version), RESOLVED_MARK))
-		return true;
-	text_printf(&marked, "%s%s", version ? version : "unknown", RESOLVED_MARK);
-	return perf_feature_set_string(meta, PERF_FEATURE_VERSION, text_string(&marked), err);
-}
-
 static bool adapt_meta(struct perf_meta *meta, const struct resolver *resolver, struct error *err)
 {
 	vec_for_each(event, &meta->events) {
@@ -54,7 +44,7 @@ static bool adapt_meta(struct perf_meta *meta, const struct resolver *resolver, 
 			return false;
 	}
 	return (!meta->features[PERF_FEATURE_AUXTRACE].data || set_empty_trace_index(meta, err)) &&
-	       mark_resolved(meta, err);
+	       mark_set(meta, err);
 }
 
 bool publisher_init(struct publisher *publisher, struct resolver *resolver, const char *folder,

@@ -1,9 +1,9 @@
 #include "perf-scripts/resolve/resolver.h"
 
-#include "lib/base/clock.h"
 #include "lib/perfdata/features.h"
 #include "lib/perfdata/records.h"
 #include "perf-scripts/resolve/lua.h"
+#include "perf-scripts/resolve/mark.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -121,22 +121,12 @@ static bool is_of_x86_64(const struct perf_meta *meta)
 	return arch && strcmp(arch, "x86_64") == 0;
 }
 
-static time_t wall_time_of(const struct perf_meta *meta, uint64_t time)
-{
-	uint64_t wall, clock;
-
-	if (!perf_feature_clock_pair(meta, &wall, &clock) || time < clock)
-		return LONG_MAX;
-	return (time_t)((wall + (time - clock)) / NS_PER_SECOND);
-}
-
 static void study_meta(struct resolver *resolver)
 {
 	const struct perf_meta *meta = perf_reader_meta(resolver->reader);
-	const char *version = perf_feature_string(meta, PERF_FEATURE_VERSION);
 
-	resolver->was_resolved = version && span_ends(span_of(version), RESOLVED_MARK);
-	resolver->ended = wall_time_of(meta, resolver->last_time);
+	resolver->was_resolved = mark_is_set(meta);
+
 	resolver->is_x86_64 = is_of_x86_64(meta);
 	resolver->clock = clock_of_recording(meta, resolver->last_time);
 	vec_for_each(event, &meta->events)

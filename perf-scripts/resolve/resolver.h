@@ -11,9 +11,6 @@
 #include "perf-scripts/resolve/search.h"
 #include "perf-scripts/resolve/site.h"
 
-/* Ends the version that `perf report --header` shows for a resolved recording. */
-#define RESOLVED_MARK " (resolved by perfmap)"
-
 struct totals {
 	uint64_t samples;
 	uint64_t damaged_samples;
@@ -43,7 +40,7 @@ struct resolver {
 	struct perf_processes processes;
 	struct recording_clock clock;
 	uint64_t last_time;
-	time_t ended; /* by the wall clock; far in the future if that is not known */
+
 	bool is_x86_64;
 	bool has_registers;
 	bool was_resolved;

@@ -135,7 +135,7 @@ static bool rewrite_mmap(struct rewrite *rewrite, const struct perf_record *reco
 	if (perf_mmap_parse(record, &mmap) && mmap.executable)
 		process = perf_processes_at(&resolver->processes, mmap.pid, time);
 	if (process && perf_path_is_anonymous(mmap.path) &&
-	    target_has_sources(resolver, target_of(resolver, process)))
+	    target_outgrew_map(resolver, target_of(resolver, process)))
 		return put_mmap(rewrite, record, &mmap, JIT_MEMORY, mmap.start, err);
 	if (process)
 		saved = saved_binary_path(resolver, process, mmap.path);

@@ -291,28 +291,33 @@ static bool use_given(struct search *search, struct error *err)
 	return true;
 }
 
-static bool is_older_than(int fd, const struct process *live)
+/* When the program started, by the wall clock; 0 if that is not known. */
+static time_t start_of(const struct search *search)
 {
+	const struct process *live = &search->target->live;
 	struct timespec wall, up;
-	struct stat file;
+	time_t start = 0;
 
+	if (clock_wall_time(perf_reader_meta(search->resolver->reader),
+			    search->target->process->life.from, &start) ||
+	    !live->pid)
+		return start;
 	clock_gettime(CLOCK_REALTIME, &wall);
 	clock_gettime(CLOCK_BOOTTIME, &up);
-	/* Two seconds cover the rounding of all three. */
-	return fstat(fd, &file) == 0 &&
-	       file.st_mtime + 2 <
-		       wall.tv_sec - up.tv_sec +
-			       (time_t)(live->start_ticks / (uint64_t)sysconf(_SC_CLK_TCK));
+	return wall.tv_sec - up.tv_sec +
+	       (time_t)(live->start_ticks / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 static struct source *read_map_at(const struct search *search, const struct place *place,
 				  struct error *err)
 {
 	AUTO_CLOSE int fd = place_open(place, O_RDONLY, trusted_user(search), err);
-	const struct process *live = &search->target->live;
+	struct stat file;
 
-	if (fd >= 0 && live->pid && is_older_than(fd, live)) {
+	/* Two seconds cover all the rounding. */
+	if (fd >= 0 && fstat(fd, &file) == 0 && file.st_mtime + 2 < start_of(search)) {
 		cli_warn("%s is older than its process, and is not used", place->shown);
+		search->target->has_stale_map = true;
 		return NULL;
 	}
 	return read_found(search, take_fd(&fd), place->shown, err);

@@ -122,6 +122,19 @@ static void explain_no_file(struct summary *summary)
 	text_printf(out, ", and resolve the original again");
 }
 
+static void explain_no_symbol(struct summary *summary)
+{
+	const struct binary *binary;
+
+	text_printf(&summary->out, "no symbols in ");
+	binary = add_files(summary, true);
+	/* The vDSO and libraries that were loaded from memory come from no package. */
+	if (binary && *binary->recorded->path == '/' &&
+	    !span_starts(span_of(binary->recorded->path), "/memfd:"))
+		text_printf(&summary->out,
+			    "\n    install its debug symbols (a -dbgsym or -debuginfo package)");
+}
+
 static void explain_no_source(struct summary *summary)
 {
 	const struct target *target;
@@ -208,10 +221,7 @@ static void explain(struct summary *summary, enum fate fate)
 		explain_no_file(summary);
 		break;
 	case FATE_NO_SYMBOL:
-		text_printf(out, "no symbols in ");
-		add_files(summary, true);
-		text_printf(out,
-			    "\n    install its debug symbols (a -dbgsym or -debuginfo package)");
+		explain_no_symbol(summary);
 		break;
 	default:
 		text_printf(out,

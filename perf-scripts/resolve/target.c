@@ -146,9 +146,9 @@ bool target_find(struct resolver *resolver, struct target *target, uint64_t addr
 	return false;
 }
 
-bool target_has_sources(struct resolver *resolver, struct target *target)
+bool target_outgrew_map(struct resolver *resolver, struct target *target)
 {
-	while (target && !target->sources.count)
+	while (target && !target->sources.count && !target->has_stale_map)
 		target = parent_of(resolver, target);
 	return target;
 }

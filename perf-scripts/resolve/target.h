@@ -12,6 +12,7 @@ struct target {
 	struct process live;	      /* holds nothing if it has exited, or runs elsewhere */
 	int own_root;		      /* of a live process in another mount namespace, else -1 */
 	char *cwd;
+	bool has_stale_map;
 
 	uint64_t mapped_from[LANGUAGE_COUNT]; /* the time of each symbol file's earliest MMAP2 */
 	uint64_t fates[FATE_COUNT];
@@ -36,8 +37,8 @@ struct hit {
 bool target_find(struct resolver *resolver, struct target *target, uint64_t address, uint64_t time,
 		 struct hit *hit, struct perf_period *period);
 
-/* Whether it or an ancestor whose memory it got has any source. */
-bool target_has_sources(struct resolver *resolver, struct target *target);
+/* Whether perf's own look into /tmp/perf-PID.map could add nothing but wrong names. */
+bool target_outgrew_map(struct resolver *resolver, struct target *target);
 
 /* Likewise, the journal of a runtime, and the time at which to ask it. NULL if there is none. */
 struct source *target_journal(struct resolver *resolver, struct target *target, const char *runtime,

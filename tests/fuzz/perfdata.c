@@ -1,4 +1,4 @@
-// Seeds: recordings/*.data paired/orders.perf.data
+/* Seeds: recordings/[a-z]*.data paired/orders.perf.data */
 #include "lib/base/file.h"
 #include "lib/perfdata/features.h"
 #include "lib/perfdata/order.h"

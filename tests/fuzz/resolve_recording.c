@@ -1,5 +1,7 @@
-// All of resolving, with a map that names every address, so that all paths are taken.
-// Seeds: recordings/*.data paired/orders.perf.data
+/*
+ * All of resolving, with a map that names every address, so that all paths are taken.
+ * Seeds: recordings/[a-z]*.data paired/orders.perf.data
+ */
 #include "lib/base/file.h"
 #include "perf-scripts/resolve/rewrite.h"
 #include "perf-scripts/resolve/summary.h"
