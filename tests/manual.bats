@@ -79,6 +79,7 @@ run_blocks() {
 @test "manual: Node in production" { run_blocks docs/node.md; }
 @test "manual: OpenResty and Tarantool" { run_blocks docs/openresty-tarantool.md; }
 @test "manual: off-CPU time" { run_blocks docs/off-cpu.md; }
+@test "manual: why has this frame no name?" { run_blocks docs/unnamed-frames.md; }
 @test "manual: Docker and Kubernetes" { run_blocks docs/containers.md; }
 
 @test "manual: every link leads somewhere" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Every form of recording, the unwinder, and stock perf's tools on the result.
+# shellcheck disable=SC2030,SC2031 # a test changes SAMPLING or PID for itself only
 
 load helpers
 load resolve
@@ -52,8 +53,8 @@ resolves_whole() {
 	mkdir -p perf.data.perfmap/journals
 	perf record "${SAMPLING[@]}" -z -e page-faults --call-graph dwarf -o - -- \
 		"$JIT" "$SAVED" "$RENDER" run=renderPage | tee original | perfmap-resolve -q -i - -o - |
-		tee piped | perf report -i - --stdio -g none >report
-	grep -q 'JS:renderPage /srv/page.js:3:20' report
+		tee piped | perf report -i - --stdio -g none >shown
+	grep -q 'JS:renderPage /srv/page.js:3:20' shown
 	keeps_samples original piped
 	perfmap-resolve -q -i - <original
 	keeps_samples original perf.data

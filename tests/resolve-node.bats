@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # perfmap-resolve on recordings of real Node.js programs.
+# shellcheck disable=SC2030,SC2031 # a test changes SAMPLING or PID for itself only
 
 load helpers
 load resolve

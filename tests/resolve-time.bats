@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Names at the time of each sample, and how a process's sources are found.
+# shellcheck disable=SC2030,SC2031 # a test changes SAMPLING or PID for itself only
 
 load helpers
 load resolve

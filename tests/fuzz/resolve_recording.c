@@ -41,6 +41,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!resolver_init(&resolver, &options, folder, &err) || !resolver_survey(&resolver, &err))
 		return 0;
+	/* The machine's own libraries give real unwind tables, but are slow to load every time. */
+	if (size % 16)
+		close_pointee(&resolver.root);
 	free(resolver.cache);
 	resolver.cache = NULL;
 	rewrite_recording(&resolver, output_fd, output, folder, &err);
