@@ -6,6 +6,8 @@ shared=$BATS_TEST_DIRNAME/../../tests
 BATS_TEST_DIRNAME=$shared source "$shared/helpers.bash"
 
 start_busy_node() {
-	start_ready node -e 'function spin() { for (let i = 0; i < 1e6; i++) Math.sqrt(i); }
+	# Once inlined into the timer's code, it would have no frame to look for.
+	start_ready node --no-turbo-inlining -e '
+		function spin() { for (let i = 0; i < 1e6; i++) Math.sqrt(i); }
 		setInterval(spin, 1); console.log("ready")'
 }
