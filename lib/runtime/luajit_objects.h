@@ -89,8 +89,11 @@ enum lj_type {
 /* The first line of a built-in that is written in bytecode, such as table.remove. */
 #define LJ_LINE_BUILTIN UINT32_MAX
 
-/* GCstr, whose size varies, ends with a hash and a length. The text follows. */
-#define LJ_STRING_TAIL 8U
+/* GCstr varies, but has its hash and then its length. Read as one word, we call those its key. */
+static inline uint32_t lj_string_length(uint64_t key)
+{
+	return (uint32_t)(key >> 32);
+}
 
 /* GCtab, its hash nodes, GCupval and GCudata */
 #define LJ_TABLE_ARRAY(gc64) LJ_PICK(gc64, 16, 8)
@@ -211,11 +214,11 @@ static inline uint64_t lj_proto_shape(uint64_t address, const uint8_t *proto, bo
 
 /*
  * The allocator hands a dead function's address to the next one at once, so an address does not
- * identify a function. This does. `chunk_tail` is the hash and length of its chunk's name.
+ * identify a function. This does. `chunk_key` is that of its chunk's name.
  */
-static inline uint64_t lj_proto_identity(uint64_t shape, uint64_t chunk_tail)
+static inline uint64_t lj_proto_identity(uint64_t shape, uint64_t chunk_key)
 {
-	return lj_mix(shape, chunk_tail) | 1;
+	return lj_mix(shape, chunk_key) | 1;
 }
 
 /* The same for a trace, whose number and address are reused too. */

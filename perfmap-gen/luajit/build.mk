@@ -4,7 +4,9 @@ LUAJIT_WALKER := $(B)/obj/$(LUAJIT_DIR)/bpf/walker.bpf.o
 ifeq ($(ARCH),x86_64)
 $(eval $(call program,luajit,$(filter-out %/unsupported.c,$(wildcard $(LUAJIT_DIR)/*.c)),libbpf))
 else
-$(eval $(call program,luajit,$(LUAJIT_DIR)/main.c $(LUAJIT_DIR)/unsupported.c))
+# The last three only read bytes, and are here for their unit test.
+$(eval $(call program,luajit,$(addprefix $(LUAJIT_DIR)/,main.c unsupported.c layout.c memory.c \
+	interpreter_x86_64.c)))
 endif
 
 # -g gives the BTF by which libbpf finds the kernel's fields. <asm/types.h> is in a folder that

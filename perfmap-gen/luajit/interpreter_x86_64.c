@@ -32,6 +32,8 @@
 
 /* Without the FFI, what follows the last built-in is shorter than this. */
 #define TAIL_BYTES 1536U
+/* Tarantool has one more reference between the two. */
+#define THREAD_TO_JIT_BASE 16U
 /* The states are ~0 for the interpreter, some more in Tarantool, then C, the collector and exit. */
 #define STATE_INTERPRETER (-1)
 #define STATES_FROM_C_TO_EXIT 2
@@ -118,6 +120,20 @@ static bool find_compiler(struct span code, struct layout *layout)
 	return true;
 }
 
+/* The interpreter stores its thread in several fields. Only this one lies just before jit_base. */
+static bool find_current_thread(struct span code, struct layout *layout)
+{
+	const struct span store = STORE_RBP(layout->interpreter.gc64);
+	int32_t displacement;
+
+	for (struct span rest = code; next_operand(&rest, store, &displacement);) {
+		if (to_field(layout, displacement, &layout->current_thread) &&
+		    layout->jit_base - layout->current_thread <= THREAD_TO_JIT_BASE)
+			return true;
+	}
+	return to_field(layout, commonest_operand(code, store), &layout->current_thread);
+}
+
 /* The lowest state that the interpreter itself stores is the exit's, or C's with no compiler. */
 static bool find_state(struct span code, struct layout *layout)
 {
@@ -195,6 +211,5 @@ bool layout_read_interpreter(const uint8_t *bytes, size_t size, size_t last_entr
 	find_epilogues(code, interpreter);
 	return count_operand(code, ADD_TO_R14(gc64), (int32_t)layout->dispatch) &&
 	       find_prologues(code, interpreter) && find_compiler(code, layout) &&
-	       find_state(code, layout) &&
-	       to_field(layout, commonest_operand(code, STORE_RBP(gc64)), &layout->current_thread);
+	       find_state(code, layout) && find_current_thread(code, layout);
 }

@@ -85,40 +85,48 @@ static bool find_interpreter(struct memory *memory, uint64_t global, struct layo
 	return false;
 }
 
-/* The size of a string's header, if the string at `address` is "__index"; else 0. */
-static uint32_t measure_string(struct memory *memory, uint64_t address, bool gc64)
+/* If the string at `address` is "__index", it shows the shape of all strings. */
+static bool measure_string(struct memory *memory, uint64_t address, struct layout *layout)
 {
-	static const uint32_t sizes[] = { 16, 20, 24 };
-	static const char tail[] = "\7\0\0\0__index";
-	char found[sizeof(tail)];
+	/* Without GC64 and with, before strings got an id in 2020 and after. */
+	static const struct string_shape shapes[] = {
+		{ 8, 16 }, { 12, 24 }, { 12, 20 }, { 16, 24 }
+	};
+	static const char name[] = "__index";
+	char text[sizeof(name)];
 
-	if (memory_integer(memory, address + LJ_TYPE(gc64), 1) != LJ_STRING)
-		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		if (memory_read(memory, address + sizes[i] - 4, found, sizeof(found)) &&
-		    memcmp(found, tail, sizeof(tail)) == 0)
-			return sizes[i];
+	if (memory_integer(memory, address + LJ_TYPE(layout->interpreter.gc64), 1) != LJ_STRING)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+		layout->string = shapes[i];
+		if (lj_string_length(memory_integer(memory, address + shapes[i].key, 8)) ==
+			    strlen(name) &&
+		    memory_read(memory, address + shapes[i].text, text, sizeof(text)) &&
+		    memcmp(text, name, sizeof(name)) == 0)
+			return true;
 	}
-	return 0;
+	return false;
 }
 
 /* The names of the metamethods are the first of the roots, which follow the current thread. */
-static bool find_string_size(struct memory *memory, const struct vm_address *vm,
-			     struct layout *layout)
+static bool find_string_shape(struct memory *memory, const struct vm_address *vm,
+			      struct layout *layout)
 {
 	const uint32_t step = LJ_REF_SIZE(vm->gc64);
 	const uint64_t roots = vm->global + layout->current_thread;
 
-	for (uint32_t at = 0; at < LAYOUT_GLOBAL_HEAD && !layout->string_size; at += step)
-		layout->string_size =
-			measure_string(memory, memory_integer(memory, roots + at, step), vm->gc64);
-	return layout->string_size;
+	for (uint32_t at = 0; at < LAYOUT_GLOBAL_HEAD; at += step) {
+		if (measure_string(memory, memory_integer(memory, roots + at, step), layout))
+			return true;
+	}
+	return false;
 }
 
 bool layout_discover(struct memory *memory, const struct vm_address *vm, struct layout *layout)
 {
 	*layout = (struct layout){ .interpreter.gc64 = vm->gc64 };
-	return find_interpreter(memory, vm->global, layout) && find_string_size(memory, vm, layout);
+	return find_interpreter(memory, vm->global, layout) &&
+	       find_string_shape(memory, vm, layout);
 }
 
 bool layout_fits(struct memory *memory, const struct vm_address *vm, const struct layout *layout)

@@ -8,6 +8,12 @@
 #include "lib/runtime/luajit.h"
 #include "perfmap-gen/luajit/memory.h"
 
+/* Offsets in a string. */
+struct string_shape {
+	uint32_t key;
+	uint32_t text;
+};
+
 struct layout {
 	struct luajit_interpreter interpreter;
 	/* Offsets from a global_State. Those of the compiler are 0 in a build that has none. */
@@ -16,8 +22,8 @@ struct layout {
 	uint32_t current_thread;
 	uint32_t jit_base;
 	uint32_t traces;
-	int32_t state_in_c;   /* the negative states above this one are the interpreter's */
-	uint32_t string_size; /* of a string's header */
+	int32_t state_in_c; /* the negative states above this one are the interpreter's */
+	struct string_shape string;
 };
 
 /* A lua_State and a global_State are allocated together, once for each VM. */

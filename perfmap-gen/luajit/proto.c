@@ -6,12 +6,16 @@
 #define FIRST_NAME_BYTE 7
 #define MAX_BYTECODE_BYTES (4 * MIB)
 
+static uint64_t string_key(const struct heap *heap, uint64_t address)
+{
+	return memory_integer(heap->memory, address + heap->layout->string.key, sizeof(uint64_t));
+}
+
 struct span heap_string(const struct heap *heap, uint64_t address, char *buffer, size_t size)
 {
-	const uint64_t text = address + heap->layout->string_size;
-	const size_t length = memory_integer(heap->memory, text - 4, 4);
+	const uint64_t text = address + heap->layout->string.text;
 
-	size = MIN(size, length);
+	size = MIN(size, lj_string_length(string_key(heap, address)));
 	if (!heap_holds(heap, address, LJ_STRING) || !memory_read(heap->memory, text, buffer, size))
 		return (struct span){ 0 };
 	return (struct span){ buffer, size };
@@ -39,16 +43,15 @@ bool proto_init(struct proto *proto, const struct heap *heap, uint64_t address)
 {
 	const bool gc64 = heap_is_gc64(heap);
 	const uint8_t *header = proto->header;
-	uint64_t chunk, tail;
+	uint64_t chunk;
 
 	*proto = (struct proto){ .address = address, .gc64 = gc64 };
 	if (!memory_read(heap->memory, address, proto->header, LJ_PROTO_BYTES(gc64)) ||
 	    !proto_is_plausible(header, address, gc64))
 		return false;
 	chunk = lj_ref(header + LJ_PROTO_CHUNK(gc64), gc64);
-	tail = memory_integer(heap->memory, chunk + heap->layout->string_size - LJ_STRING_TAIL,
-			      LJ_STRING_TAIL);
-	proto->identity = lj_proto_identity(lj_proto_shape(address, header, gc64), tail);
+	proto->identity =
+		lj_proto_identity(lj_proto_shape(address, header, gc64), string_key(heap, chunk));
 	proto->size = lj_u32(header + LJ_PROTO_TOTAL_SIZE(gc64));
 	proto->instructions = lj_u32(header + LJ_PROTO_INSTRUCTIONS(gc64));
 	proto->first_line = lj_u32(header + LJ_PROTO_FIRST_LINE(gc64));

@@ -84,16 +84,15 @@ static __always_inline void introduce_function(struct walk *walk, uint64_t ident
 	record->first_line = walk->frame.first_line;
 	record->chunk[0] = '\0';
 	bpf_probe_read_user_str(record->chunk, sizeof(record->chunk),
-				(const void *)(walk->frame.chunk + walk->vm.string_size));
+				(const void *)(walk->frame.chunk + walk->vm.string_text));
 	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
 	set_seen(walk, identity);
 }
 
 static __always_inline void emit_lua_frame(struct walk *walk)
 {
-	const uint64_t tail = walk->frame.chunk + walk->vm.string_size - LJ_STRING_TAIL;
-	const uint64_t identity =
-		lj_proto_identity(walk->frame.shape, view_u64(&walk->views, tail));
+	const uint64_t key = view_u64(&walk->views, walk->frame.chunk + walk->vm.string_key);
+	const uint64_t identity = lj_proto_identity(walk->frame.shape, key);
 	uint32_t index = 0;
 
 	if (!was_seen(walk, identity))

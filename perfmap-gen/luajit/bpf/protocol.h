@@ -21,7 +21,8 @@ struct walker_layout {
 	uint32_t gc64;
 	uint32_t cframe_size;
 	uint32_t cframe_locals;
-	uint32_t string_size;
+	uint32_t string_key;
+	uint32_t string_text;
 	uint32_t dispatch;
 	uint32_t state;
 	uint32_t current_thread;
@@ -29,7 +30,6 @@ struct walker_layout {
 	uint32_t traces;
 	int32_t state_in_c;
 	uint32_t global_count;
-	uint32_t unused;
 	uint64_t globals[WALKER_MAX_GLOBALS];
 };
 
