@@ -42,11 +42,14 @@ perf_below() {
 }
 
 @test "record: a launched command gets the signal, and its status comes back" {
-	start_recording -- node "$WORKLOADS/on-demand.js"
+	TMPDIR=$WORK start_recording -- node "$WORKLOADS/on-demand.js"
 	wait_until grep -q '^ready' "$LOG"
+	kill -USR2 "$RECORD"
+	wait_until grep -q '^compiled 1' "$LOG"
 	kill -TERM "$RECORD"
 	recording_ends_with 143
 	names JS:earlyWork 10
+	[ -z "$(find . -maxdepth 1 -name 'perfmap-record.*')" ]
 }
 
 @test "record: ends when the target exits, and does not wait for the timer" {
@@ -140,4 +143,27 @@ perf_below() {
 	contains "$output" 'cannot run no-such-command'
 	run -1 perfmap-record -o no/such/folder -- touch ran
 	[ -z "$(find . -name ran -o -name 'perf.data*')" ]
+}
+
+@test "record: a signal before the command has begun ends it all, and costs no earlier file" {
+	hold_perf
+	echo earlier >perf.data
+	start env TMPDIR="$WORK" perfmap-record --perf ./slow-perf -- touch ran
+	RECORD=$PID
+	wait_until test -e held
+	kill -TERM "$RECORD"
+	wait_until grep -q '^ShdPnd:\s*0*$' "/proc/$RECORD/status"
+	echo >go
+	wait_until is_gone "$RECORD"
+	recording_ends_with 1
+	[ "$(echo perf* ran*) $(cat perf.data)" = 'perf.data ran* earlier' ]
+}
+
+@test "record: files that only look like a recording's, and links, are left alone" {
+	start_node
+	echo mine >perf.data.raw.1
+	perfmap-record -q -p "$TARGET" -- true
+	ln -s perf.data.raw.1 link
+	run -1 perfmap-record -o link -- true
+	[ "$(cat link)" = mine ]
 }

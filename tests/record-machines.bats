@@ -58,12 +58,16 @@ with_sudo() {
 		"${AS_USER[@]}" "$@"
 }
 
-@test "record --sudo: records root's process, and the results are the caller's" {
+@test "record --sudo: records root's process from root's own folder, and the results are the caller's" {
 	open_to_user
-	start_node
+	mkdir -m 700 private
+	cp "$(command -v node)" private
+	PATH=$WORK/private:$PATH start_node
 	with_sudo perfmap-record --sudo -F 999 -p "$TARGET" -- sleep 0.4
 	[ -z "$(find perf.data* ! -user 65534)" ]
-	"${AS_USER[@]}" perf report --stdio -g none | grep -q JS:earlyWork
+	"${AS_USER[@]}" perf report --stdio -g none >report
+	grep -q JS:earlyWork report
+	grep -q uv_run report
 	logging_is off "$TARGET"
 }
 
@@ -74,6 +78,20 @@ with_sudo() {
 	contains "$output" '65534 kept'
 	[ -z "$(find perf.data* ! -user 65534)" ]
 	holds "$(stacks perf.data -f | share JS:work) > 30"
+}
+
+@test "record: an ordinary user gets the processes that are allowed, also beside another recording" {
+	open_to_user
+	start sleep 60
+	forbidden=$PID
+	start "${AS_USER[@]}" sh -c 'while :; do :; done'
+	busy=$PID
+	# Its rings use up what perf may lock beyond a process's own limit.
+	start "${AS_USER[@]}" perfmap-record -o first -F 9999 -- sh -c 'echo ready; exec sleep 60'
+	wait_until grep -q ^ready "$LOG"
+	run -3 "${AS_USER[@]}" perfmap-record -F 999 -p "$forbidden,$busy" -- sleep 0.2
+	contains "$output" "$forbidden (sleep): left out"
+	holds "$(stacks perf.data -f | share __libc_start_main) > 50"
 }
 
 @test "record: raises its own descriptor limit, but not the command's" {

@@ -14,6 +14,13 @@ start_recording() {
 	wait_until is_bigger "${RAW:-perf.data.raw}" 2000000 || { cat "$LOG" && false; }
 }
 
+# Has perfmap-record run a perf that starts only once the test has written to ./go.
+hold_perf() {
+	mkfifo go
+	printf '#!/bin/sh\n[ -e held ] || { : >held; read -r _ <go; }; exec perf "$@"\n' >slow-perf
+	chmod +x slow-perf
+}
+
 # Waits for it, and checks its status.
 recording_ends_with() {
 	local status=0

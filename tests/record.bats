@@ -30,13 +30,15 @@ load record
 	diff alone recorded
 }
 
-@test "record: a launched Node gets names without its environment, as another user, and as PID 1" {
+@test "record: a launched Node gets names without its environment or addons, as another user, and as PID 1" {
 	open_to_user
 	work="$(command -v node) $WORKLOADS/busy-for.js"
 	perfmap-record -F 199 -- sh -c "env -i $work noEnvironment 900
+		node --no-addons $WORKLOADS/busy-for.js noAddons 1200
 		${AS_USER[*]} $work otherUser 900; unshare -pf --mount-proc $work ownPids 900"
 	adopt_recorded
 	names 'JS:noEnvironment' 5
+	names 'JS:noAddons' 5
 	names 'JS:otherUser' 5
 	names 'JS:ownPids' 5
 }
@@ -75,6 +77,19 @@ load record
 	adopt_recorded
 }
 
+@test "record --tree: a child that is born while perf starts is sampled" {
+	hold_perf
+	mkfifo fork
+	start sh -c 'read -r _ <fork; (echo >go; while :; do :; done); :'
+	parent=$PID
+	start perfmap-record --perf ./slow-perf -F 999 --tree -p "$parent" -- sleep 0.2
+	RECORD=$PID
+	wait_until test -e held
+	echo >fork
+	recording_ends_with 0
+	perf script -G -F pid | grep -qw "$(children_of "$parent" | xargs)"
+}
+
 @test "record --dry-run: prints the commands, lets the user's options win, and touches nothing" {
 	start_node
 	run -0 perfmap-record --dry-run -g -p "$TARGET" -o 'my file' -- sleep 1
@@ -89,6 +104,9 @@ load record
 	lacks "$output" cpu-clock
 	contains "$stderr" 'warning: -k raw'
 	contains "$stderr" 'warning: --call-graph fp'
+	run -0 perfmap-record --dry-run -a -- sleep 1
+	contains "$output" " -F 99 "
+	run -1 sh -c 'perfmap-record --dry-run -- true >/dev/full'
 	[ ! -e "/tmp/perf-$TARGET.map" ]
 	[ -z "$(find . -name '*perf*' -o -name 'my file*')" ]
 }

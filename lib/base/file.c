@@ -55,6 +55,16 @@ bool file_copy(int from, int to)
 	return got == 0;
 }
 
+DIR *file_list_folder(int dir, const char *name)
+{
+	AUTO_CLOSE int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (folder)
+		take_fd(&fd);
+	return folder;
+}
+
 bool file_make_folders(const char *path, mode_t mode)
 {
 	AUTO_FREE char *copy = strdup(path);

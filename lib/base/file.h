@@ -17,6 +17,9 @@ bool file_read_at(int dir, const char *path, struct text *out);
 /* Copies from the current offsets to the end of `from`. */
 bool file_copy(int from, int to);
 
+/* opendir() below `dir`, and not through a link. */
+DIR *file_list_folder(int dir, const char *name);
+
 /* Makes a folder and any missing ones above it. */
 bool file_make_folders(const char *path, mode_t mode);
 

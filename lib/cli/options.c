@@ -15,7 +15,7 @@ struct getopt_tables {
 	char letters[3 * MOST_OPTIONS + 4];
 };
 
-static int flush_stdout(void)
+int cli_flush(void)
 {
 	struct error err;
 
@@ -28,13 +28,13 @@ static int flush_stdout(void)
 int cli_help(const char *help)
 {
 	fputs(help, stdout);
-	return flush_stdout();
+	return cli_flush();
 }
 
 int cli_version(void)
 {
 	printf("%s %s\n", program_invocation_short_name, PERFMAP_VERSION);
-	return flush_stdout();
+	return cli_flush();
 }
 
 int cli_usage(const struct error *err)

@@ -34,6 +34,7 @@ struct cli_command {
 int cli_parse(const struct cli_command *command, int argc, char **argv, void *settings);
 
 /* For a program that parses its own words. Each returns the status with which to exit. */
+int cli_flush(void);
 int cli_help(const char *help);
 int cli_version(void);
 int cli_usage(const struct error *err);

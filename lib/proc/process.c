@@ -153,15 +153,13 @@ static bool add_pid(struct pids *pids, struct span word)
 
 bool process_threads(const struct process *process, struct pids *out, struct error *err)
 {
-	AUTO_CLOSE int fd = openat(process->dir, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	AUTO_CLOSEDIR DIR *tasks = fd < 0 ? NULL : fdopendir(fd);
+	AUTO_CLOSEDIR DIR *tasks = file_list_folder(process->dir, "task");
 	const struct dirent *entry;
 
 	if (!tasks)
 		return process_is_alive(process)
 			       ? error_errno(err, "%d: cannot list its threads", process->pid)
 			       : report_gone(process->pid, err);
-	take_fd(&fd);
 	while ((entry = readdir(tasks)))
 		if (!add_pid(out, span_of(entry->d_name)))
 			return error_nomem(err);

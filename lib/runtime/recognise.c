@@ -6,17 +6,31 @@
 #define NODE_EXPORT "node_module_register"
 #define LUAJIT_EXPORT "luaJIT_setmode"
 /* For a LuaJIT that is linked in and hidden: the pattern by which require() finds bytecode. */
-#define LUAJIT_STRING "luaJIT_BC_%s"
+#define LUAJIT_STRING_HEAD "luaJIT_BC_"
+#define LUAJIT_STRING_TAIL "%s"
 
 void recogniser_deinit(struct recogniser *recogniser)
 {
 	u64map_deinit(&recogniser->runtimes_by_file);
 }
 
+/* In two pieces, or every program of ours would hold the string and pass for a LuaJIT. */
+static bool has_luajit_string(struct span constants)
+{
+	const size_t size = strlen(LUAJIT_STRING_HEAD);
+	const char *head;
+
+	while ((head = memmem(constants.data, constants.size, LUAJIT_STRING_HEAD, size))) {
+		span_advance(&constants, (size_t)(head - constants.data) + size);
+		if (span_starts(constants, LUAJIT_STRING_TAIL))
+			return true;
+	}
+	return false;
+}
+
 static unsigned int runtimes_of_file(int fd)
 {
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
-	struct span constants;
 	struct error ignored;
 	GElf_Sym symbol;
 
@@ -26,10 +40,7 @@ static unsigned int runtimes_of_file(int fd)
 		return RUNTIME_NODE;
 	if (elf_file_export(&file, LUAJIT_EXPORT, &symbol))
 		return RUNTIME_LUAJIT;
-	constants = elf_file_section(&file, ".rodata");
-	if (memmem(constants.data, constants.size, LUAJIT_STRING, sizeof(LUAJIT_STRING)))
-		return RUNTIME_LUAJIT;
-	return 0;
+	return has_luajit_string(elf_file_section(&file, ".rodata")) ? RUNTIME_LUAJIT : 0;
 }
 
 static bool add_runtimes(struct recogniser *recogniser, const struct process *process,

@@ -45,8 +45,7 @@ static enum writer writer_of_descriptor(const struct process *process, const cha
 /* If its descriptors are hidden from us, assume the worst. */
 static enum writer find_writer(const struct installed_map *map)
 {
-	AUTO_CLOSE int fd = openat(map->process.dir, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	AUTO_CLOSEDIR DIR *descriptors = fd < 0 ? NULL : fdopendir(take_fd(&fd));
+	AUTO_CLOSEDIR DIR *descriptors = file_list_folder(map->process.dir, "fd");
 	enum writer worst = WRITER_NONE;
 	const struct dirent *entry;
 	struct stat ours, theirs;

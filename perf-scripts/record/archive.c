@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/fsuid.h>
 
 #define LARGEST_LOG (4 * GIB)
 
@@ -91,15 +92,28 @@ static bool save(struct archive *archive, struct span head, int from, const stru
 	return false;
 }
 
+/* Under --sudo we see more than the user does, such as a runtime in another's home. */
+static bool user_can_read(const struct archive *archive, const char *path, const struct stat *file)
+{
+	gid_t our_group = (gid_t)setfsgid(archive->group);
+	uid_t our_user = (uid_t)setfsuid(archive->user);
+	struct stat found;
+	bool can = stat(path, &found) == 0 && file_is_same(file, &found) &&
+		   faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0;
+
+	setfsuid(our_user);
+	setfsgid(our_group);
+	return can;
+}
+
 static void save_binary(struct archive *archive, const struct file_use *use, uint64_t *room)
 {
 	const char *mapped = strchr(strset_get(&archive->identities, use->file).data, '/');
 	struct held_file *file = &archive->held.items[use->file];
 	CLEANUP(text_deinit) struct text path = { 0 };
-	struct stat theirs, ours;
+	struct stat theirs;
 
-	if (fstat(file->fd, &theirs) != 0 ||
-	    (stat(mapped, &ours) == 0 && file_is_same(&theirs, &ours)))
+	if (fstat(file->fd, &theirs) != 0 || user_can_read(archive, mapped, &theirs))
 		return;
 	text_printf(&path, "%s/" KEPT_BINARIES "/%d%s", archive->files->folder, use->pid, mapped);
 	if (file->copy && !path.failed && make_parents(path.data) &&
@@ -179,7 +193,8 @@ static void save_launched(struct archive *archive, int fd, const char *name)
 
 void archive_save_preloaded(struct archive *archive, const char *folder)
 {
-	AUTO_CLOSEDIR DIR *journals = opendir(folder);
+	AUTO_CLOSE int parent = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSEDIR DIR *journals = file_list_folder(parent, PRELOAD_JOURNALS);
 
 	for (const struct dirent *entry; journals && (entry = readdir(journals));) {
 		int fd = openat(dirfd(journals), entry->d_name,

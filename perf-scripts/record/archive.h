@@ -7,6 +7,9 @@
 #include "lib/proc/maps.h"
 #include "perf-scripts/record/files.h"
 
+/* Where, in the loader's folder, launched Nodes write. */
+#define PRELOAD_JOURNALS "journals"
+
 /* A mapped file, held open so that it outlives its container, or an upgrade. */
 struct held_file {
 	int fd;
@@ -25,7 +28,9 @@ struct alias {
 };
 
 struct archive {
-	const struct files *files;
+	const struct files *files; /* NULL in a dry run, which saves nothing */
+	uid_t user;		   /* who will resolve and read the recording */
+	gid_t group;
 	struct strset identities; /* "DEVICE INODE PATH", numbered as `held` is */
 	VEC(struct held_file) held;
 	VEC(struct file_use) uses;
@@ -39,10 +44,10 @@ void archive_deinit(struct archive *archive);
 void archive_hold(struct archive *archive, const struct process *process,
 		  const struct mappings *mappings);
 
-/* Copies the held files that are not, or are no longer, at their paths on our side. */
+/* Copies the held files that the user cannot read, or can no longer read, at their paths. */
 void archive_save_binaries(struct archive *archive, uint64_t room);
 
-/* Copies the plain map of a runtime that has no journal, if there is one. */
+/* Copies the plain map of a process that has no journal, if there is one. */
 void archive_save_map(struct archive *archive, const struct place *map, pid_t pid, uid_t user);
 
 /* Copies the journal that perfmap-inject keeps in /tmp. */

@@ -54,18 +54,6 @@ void words_add_tool(struct words *words, const char *name)
 	words_add(words, access(text_string(&path), X_OK) == 0 ? path.data : name);
 }
 
-void words_print(const char *prefix, const struct words *words)
-{
-	CLEANUP(text_deinit) struct text line = { 0 };
-
-	vec_for_each(word, words) {
-		if (line.size)
-			text_add(&line, span_of(" "));
-		text_add_shell_word(&line, *word);
-	}
-	printf("%s%s\n", prefix, text_string(&line));
-}
-
 /* Links are kept: some programs choose what to do by the name that they were run under. */
 static char *absolute_program(struct span folder, const char *name)
 {
@@ -96,9 +84,9 @@ char *find_program(const char *name)
 	return found;
 }
 
-void child_exec(const struct words *words, struct child_setup setup)
+static void arrange_signals(struct child_setup setup)
 {
-	sigset_t none;
+	sigset_t blocked;
 
 	if (!setup.keeps_terminal) {
 		setpgid(0, 0);
@@ -108,9 +96,21 @@ void child_exec(const struct words *words, struct child_setup setup)
 	/* Ignoring a signal discards one that came for our group before the child had left it. */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGINT, SIG_DFL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGTERM, SIG_IGN);
+	signal(SIGTERM, SIG_DFL);
+	sigemptyset(&blocked);
+	if (setup.finishes) {
+		sigaddset(&blocked, SIGINT);
+		sigaddset(&blocked, SIGTERM);
+		sigaddset(&blocked, SIGHUP);
+	}
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
 	prctl(PR_SET_PDEATHSIG, setup.parent_death_signal);
+}
+
+void child_exec(const struct words *words, struct child_setup setup)
+{
+	arrange_signals(setup);
 	errno = ENOMEM;
 	if (!words->failed &&
 	    dup2(setup.in ? setup.in : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >=

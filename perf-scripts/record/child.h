@@ -19,8 +19,6 @@ void words_addf(struct words *words, const char *format, ...) PRINTF_LIKE(2, 3);
 void words_add_all(struct words *words, const struct words *more);
 /* Adds the path of one of our own programs: the one beside this program, so that versions match. */
 void words_add_tool(struct words *words, const char *name);
-/* Prints a line that a shell would read as these words. */
-void words_print(const char *prefix, const struct words *words);
 
 /* The absolute path at which execvp() would find the program, to be freed; NULL with errno set. */
 char *find_program(const char *name);
@@ -29,6 +27,7 @@ char *find_program(const char *name);
 struct child_setup {
 	int in, out, errors;
 	bool keeps_terminal; /* stays in our process group, where Ctrl-C reaches it */
+	bool finishes;	     /* whatever asks for an end, but for Ctrl-\ and SIGKILL */
 	int parent_death_signal;
 };
 

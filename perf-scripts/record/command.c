@@ -75,12 +75,12 @@ static _Noreturn void keep(const struct command *command)
 	_exit(STATUS_DONE);
 }
 
-void command_fork(void *context)
+void command_fork(struct command *command, int withheld)
 {
-	struct command *command = context;
-
-	if (fork() == 0)
+	if (fork() == 0) {
+		close_pointee(&withheld);
 		keep(command);
+	}
 	close_pointee(&command->far_end);
 }
 
@@ -132,12 +132,16 @@ void command_wait(struct command *command)
 		command->status = STATUS_FAILED;
 }
 
-void command_deinit(struct command *command)
+void command_cancel(struct command *command)
 {
 	if (command->process.pid && !command->released) {
 		process_signal(&command->process, SIGKILL);
 		command_wait(command);
 	}
+}
+
+void command_deinit(struct command *command)
+{
 	if (command->keeper.pid)
 		process_signal(&command->keeper, SIGKILL);
 	process_close(&command->process);

@@ -26,8 +26,11 @@ struct command {
 
 /* Checks that the program exists, and makes the channel. */
 bool command_prepare(struct command *command, struct error *err);
-/* Forks the keeper, from this process or from a child of it. */
-void command_fork(void *context);
+/*
+ * Forks the keeper, from this process or from a child of it. `withheld` is a descriptor whose end
+ * someone will wait for, or -1: close-on-exec is not enough for a command that may never run.
+ */
+void command_fork(struct command *command, int withheld);
 /* Back in the first process, learns who they are. */
 bool command_meet(struct command *command, struct error *err);
 
@@ -39,7 +42,10 @@ void command_forward(const struct command *command, int signal);
 /* Waits for its status. */
 void command_wait(struct command *command);
 
-/* A command that was never released never runs. Safe on all zeroes. */
+/* Ends a command that was never released, which so never runs. */
+void command_cancel(struct command *command);
+
+/* Safe on all zeroes. */
 void command_deinit(struct command *command);
 
 #endif

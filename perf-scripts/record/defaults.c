@@ -29,7 +29,7 @@
 
 static unsigned int default_rate(const struct settings *settings)
 {
-	return settings_launch(settings) ? LAUNCH_HZ : ATTACH_HZ;
+	return settings_launch(settings) && !settings->perf.whole_machine ? LAUNCH_HZ : ATTACH_HZ;
 }
 
 /* "sched:sched_switch", as against "cycles:ppu", where modifiers follow the colon. */
@@ -80,8 +80,7 @@ static uint64_t lockable_memory(void)
 	return getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
-/* perf's own ring holds 16 of our samples. Aim at half a second's, since perf may wait for a CPU.
- */
+/* perf's own ring holds 16 of our samples. Aim at half a second's: perf may wait for a CPU. */
 static uint64_t choose_ring(const struct settings *settings, uint32_t stack_dump,
 			    uint64_t free_space)
 {
@@ -98,16 +97,17 @@ static uint64_t choose_ring(const struct settings *settings, uint32_t stack_dump
 	return ring;
 }
 
-static bool may_sample_kernel(void)
+bool sampling_is_allowed(pid_t pid, bool kernel)
 {
 	struct perf_event_attr event = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(event),
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.disabled = 1,
+		.exclude_kernel = !kernel,
 	};
 	AUTO_CLOSE int fd =
-		(int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+		(int)syscall(SYS_perf_event_open, &event, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
 	return fd >= 0;
 }
@@ -117,7 +117,7 @@ struct sampling sampling_choose(const struct settings *settings, unsigned int ru
 {
 	struct sampling sampling = {
 		.stack_dump = choose_stack_dump(settings->perf.call_graph, runtimes),
-		.kernel = settings->sudo || may_sample_kernel(),
+		.kernel = settings->sudo || sampling_is_allowed(0, true),
 		.tracepoints =
 			access("/sys/kernel/tracing/events/sched/sched_switch/id", R_OK) == 0 ||
 			access("/sys/kernel/debug/tracing/events/sched/sched_switch/id", R_OK) == 0,
@@ -125,6 +125,14 @@ struct sampling sampling_choose(const struct settings *settings, unsigned int ru
 
 	sampling.ring_size = choose_ring(settings, sampling.stack_dump, free_space);
 	return sampling;
+}
+
+bool sampling_shrink_ring(struct sampling *sampling)
+{
+	if (sampling->ring_size <= PERF_RING_SIZE)
+		return false;
+	sampling->ring_size = MAX(sampling->ring_size / 4, PERF_RING_SIZE);
+	return true;
 }
 
 /* Beside a tracepoint, -F would thin that too, so each clock is given its rate by itself. */

@@ -15,6 +15,12 @@ struct sampling {
 struct sampling sampling_choose(const struct settings *settings, unsigned int runtimes,
 				uint64_t free_space);
 
+/* False if it is no larger than perf's own. */
+bool sampling_shrink_ring(struct sampling *sampling);
+
+/* Asks the kernel, for our own rights: perf may have more. PID 0 is this process. */
+bool sampling_is_allowed(pid_t pid, bool kernel);
+
 /* Adds "perf record" and all of its options but the output, the targets and the control. */
 void sampling_add_options(struct words *out, const struct settings *settings,
 			  const struct sampling *sampling);

@@ -5,6 +5,10 @@
 #include <fts.h>
 #include <libgen.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
+
+/* perf stamps a piece YYYYMMDDhhmmss and hundredths. A FILE.raw.1 is the user's own. */
+#define PIECE_TIME_DIGITS 16
 
 bool files_name(struct files *files, const char *name, const char *suffix, struct error *err)
 {
@@ -23,6 +27,17 @@ char *files_part(const struct files *files, const char *part)
 	char *path;
 
 	return asprintf(&path, "%s/%s", files->folder, part) < 0 ? NULL : path;
+}
+
+uint64_t files_free_space(const struct files *files)
+{
+	AUTO_FREE char *copy = strdup(files->folder);
+	struct statvfs disk;
+
+	/* Some file systems, such as ramfs, have no size to give. */
+	if (!copy || statvfs(dirname(copy), &disk) != 0 || !disk.f_blocks)
+		return INT64_MAX;
+	return (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 
 static FTS *walk(const char *path)
@@ -66,7 +81,8 @@ static bool next_piece(DIR *folder, const struct files *files, char time[NAME_MA
 		if (!span_skip(&name, slash ? slash + 1 : files->raw))
 			continue;
 		digits = name;
-		if (span_skip(&digits, ".") && span_to_u64(digits, &number))
+		if (span_skip(&digits, ".") && digits.size == PIECE_TIME_DIGITS &&
+		    span_to_u64(digits, &number))
 			return snprintf(time, NAME_MAX + 1, "%s", name.data) > 0;
 	}
 	return false;

@@ -24,6 +24,9 @@ bool files_name(struct files *files, const char *name, const char *suffix, struc
 /* The path of a part of the folder, to be freed. */
 char *files_part(const struct files *files, const char *part);
 
+/* Of the file system that holds them. */
+uint64_t files_free_space(const struct files *files);
+
 /* Gives what root wrote to the user who asked for it. */
 bool files_give(const struct files *files, uid_t user, gid_t group);
 

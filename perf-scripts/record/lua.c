@@ -35,8 +35,8 @@ static _Noreturn void become_follower(int channel, const struct files *files)
 	_exit(STATUS_FAILED);
 }
 
-bool follower_fork(struct follower *follower, const struct files *files, void (*adopt)(void *),
-		   void *context, struct error *err)
+bool follower_fork(struct follower *follower, const struct files *files, struct command *command,
+		   struct error *err)
 {
 	int ends[2];
 	pid_t pid;
@@ -46,8 +46,8 @@ bool follower_fork(struct follower *follower, const struct files *files, void (*
 	pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
-		if (adopt)
-			adopt(context);
+		if (command)
+			command_fork(command, ends[1]);
 		become_follower(ends[1], files);
 	}
 	close_pointee(&ends[1]);

@@ -4,6 +4,7 @@
 
 #include "lib/base/text.h"
 #include "perf-scripts/record/child.h"
+#include "perf-scripts/record/command.h"
 #include "perf-scripts/record/files.h"
 
 /* All zeroes is none. */
@@ -18,11 +19,11 @@ struct follower {
 void follower_words(struct words *out, const struct files *files, const char *perf);
 
 /*
- * Forks the process that will become perfmap-luajit, which first calls `adopt`, if there is one.
- * Under Yama a user may read only descendants, so that is where a launched command is forked.
+ * Forks the process that will become perfmap-luajit, which first forks the command, if one is
+ * given: under Yama a user may read only descendants.
  */
-bool follower_fork(struct follower *follower, const struct files *files, void (*adopt)(void *),
-		   void *context, struct error *err);
+bool follower_fork(struct follower *follower, const struct files *files, struct command *command,
+		   struct error *err);
 
 /* Returns once the walker is attached to that perf; 0 asks for none. */
 bool follower_start(struct follower *follower, pid_t perf, struct error *err);

@@ -1,5 +1,7 @@
 #include "lib/cli/message.h"
 #include "lib/cli/options.h"
+#include "perf-scripts/record/dryrun.h"
+#include "perf-scripts/record/recorder.h"
 #include "perf-scripts/record/session.h"
 
 #include <fcntl.h>
@@ -59,6 +61,21 @@ static bool find_perf(const char *name, char **path, struct error *err)
 		err, "install it (on Debian: apt install linux-perf), or set PERF to its path");
 }
 
+/* The half that sudo started. */
+static int run_raised(const struct settings *settings)
+{
+	struct follower follower = { 0 };
+	struct briefing briefing;
+	struct files files;
+	struct error err;
+
+	if (!briefing_parse(&briefing, settings->raised, &err))
+		return cli_usage(&err);
+	if (!files_name(&files, settings->output, "", &err))
+		return cli_fail(&err);
+	return recorder_run(settings, &files, &briefing, &follower);
+}
+
 int main(int argc, char **argv)
 {
 	CLEANUP(settings_deinit) struct settings settings = { 0 };
@@ -76,7 +93,7 @@ int main(int argc, char **argv)
 	if (!find_perf(settings.perf_program, &perf, &err))
 		return cli_fail(&err);
 	if (settings.dry_run)
-		return session_dry_run(&settings);
+		return dry_run(&settings);
 	settings.perf_program = perf;
-	return settings.raised ? session_run_raised(&settings) : session_run(&settings, argv);
+	return settings.raised ? run_raised(&settings) : session_run(&settings, argv);
 }

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
-#include <sys/statvfs.h>
 
 /* The target needs its disk more than we do. */
 #define COURTESY_FLOOR (256 * MIB)
@@ -17,20 +16,10 @@
 #define RECORD_COMPRESSED 81
 #define RECORD_COMPRESSED2 83
 
-uint64_t free_space(const struct files *files)
-{
-	struct statvfs disk;
-
-	/* Some file systems, such as ramfs, have no size to give. */
-	if (statvfs(files->folder, &disk) != 0 || !disk.f_blocks)
-		return INT64_MAX;
-	return (uint64_t)disk.f_bavail * disk.f_frsize;
-}
-
 bool meter_init(struct meter *meter, const struct settings *settings, const struct files *files,
 		const struct sampling *sampling, struct error *err)
 {
-	uint64_t free = free_space(files);
+	uint64_t free = files_free_space(files);
 	/* perf empties its rings after it is told to stop. */
 	uint64_t rings = sampling->ring_size * (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 
@@ -61,7 +50,7 @@ void meter_start(struct meter *meter)
 /* Judged by the disk rather than by one file: there may be several, and other writers. */
 bool meter_has_room(struct meter *meter, struct error *err)
 {
-	uint64_t free = free_space(meter->files);
+	uint64_t free = files_free_space(meter->files);
 	uint64_t written = meter->free_at_start - MIN(free, meter->free_at_start);
 	uint64_t last_step = meter->free_before - MIN(free, meter->free_before);
 	struct stat raw;

@@ -18,9 +18,6 @@ struct meter {
 	struct progress progress;
 };
 
-/* Of the file system that holds the recording. */
-uint64_t free_space(const struct files *files);
-
 /* Fails if there is no room to begin. */
 bool meter_init(struct meter *meter, const struct settings *settings, const struct files *files,
 		const struct sampling *sampling, struct error *err);

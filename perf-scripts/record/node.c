@@ -41,14 +41,16 @@ void preload_words(struct words *out, const struct settings *settings, const cha
 static bool make_folder(char *folder, struct error *err)
 {
 	const char *const parents[] = { getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
+	char path[PATH_MAX];
 	struct statvfs mount;
 
 	for (size_t i = 0; i < ARRAY_SIZE(parents); i++) {
 		if (!parents[i] || parents[i][0] != '/' || statvfs(parents[i], &mount) != 0 ||
 		    (mount.f_flag & ST_NOEXEC))
 			continue;
-		snprintf(folder, PATH_MAX, "%s/perfmap-record.XXXXXX", parents[i]);
-		if (mkdtemp(folder) && chmod(folder, 0755) == 0)
+		snprintf(path, sizeof(path), "%s/perfmap-record.XXXXXX", parents[i]);
+		/* The real path is the one that shows in a Node's environment and mappings. */
+		if (mkdtemp(path) && chmod(path, 0755) == 0 && realpath(path, folder))
 			return true;
 	}
 	folder[0] = '\0';
@@ -75,6 +77,19 @@ bool preload_make(const struct settings *settings, char *folder, struct text *no
 	folder[0] = '\0';
 	return error_set(err,
 			 "launched Nodes cannot load the agent, and will be attached by ptrace");
+}
+
+/* Survivors still have the loader in NODE_OPTIONS, and a Node that could not find it would fail. */
+void preload_remove(const char *folder, const struct process *keeper)
+{
+	CLEANUP(text_deinit) struct text journals = { 0 };
+	AUTO_FREE struct pids survivors = { 0 };
+	struct error ignored;
+
+	if (keeper->pid)
+		process_children(keeper, &survivors, &ignored);
+	text_printf(&journals, "%s/" PRELOAD_JOURNALS, folder);
+	remove_tree(survivors.count ? text_string(&journals) : folder);
 }
 
 static pid_t start(const struct words *words, struct child_setup setup)
@@ -173,7 +188,7 @@ bool injector_work(struct injector *injector, struct targets *targets)
 	if (child_poll(&injector->attaching, &status))
 		note_outcome(injector, targets, status);
 	vec_for_each(target, &targets->all)
-		if (!injector->attaching && target->node == ATTACHMENT_WANTED)
+		if (!injector->attaching && target->node == ATTACHMENT_WANTED && !target->refused)
 			attach(injector, targets, target);
 	return injector->attaching != 0;
 }

@@ -34,8 +34,10 @@ void preload_words(struct words *out, const struct settings *settings, const cha
 bool preload_make(const struct settings *settings, char *folder, struct text *node_options,
 		  struct error *err);
 
-/* Starts what is due and never waits. Attaches one at a time. True while there is more to attach.
- */
+/* Removes as much of it as the processes that are left below the keeper can do without. */
+void preload_remove(const char *folder, const struct process *keeper);
+
+/* Starts what is due, one attach at a time, and never waits. True while an attach is under way. */
 bool injector_work(struct injector *injector, struct targets *targets);
 
 /* Returns once nothing logs for us any more. */

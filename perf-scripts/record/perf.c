@@ -109,6 +109,8 @@ static bool explain_failure(const struct perf *perf, struct error *err)
 		return perf_explain_refusal(err);
 	error_set(err, "perf record could not start (status %d)%s%s", perf->status,
 		  *text ? ":" : "", text);
+	if (strstr(text, "perf_event_mlock_kb") || strstr(text, "failed to mmap"))
+		err->code = ENOMEM;
 	/* Ubuntu's /usr/bin/perf is a script that wants the running kernel's own package. */
 	if (strstr(text, "perf not found for kernel"))
 		error_hint(err, "any version will do: PERF=/usr/lib/linux-tools/VERSION/perf");

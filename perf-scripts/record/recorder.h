@@ -7,23 +7,11 @@
 #ifndef PERFMAP_RECORD_RECORDER_H
 #define PERFMAP_RECORD_RECORDER_H
 
+#include "perf-scripts/record/briefing.h"
 #include "perf-scripts/record/lua.h"
 #include "perf-scripts/record/settings.h"
 
-/* What the first half knows. */
-struct briefing {
-	pid_t front;
-	uid_t user;
-	gid_t group;
-	pid_t keeper, command; /* 0 if there is no command */
-	bool shows_progress;
-	const char *preload_folder; /* "" if there is none */
-};
-
-/*
- * Returns STATUS_FAILED only if nothing was recorded. `follower` may have been forked already.
- * With --dry-run it prints the commands instead.
- */
+/* Returns STATUS_FAILED only if nothing was recorded. `follower` may have been forked already. */
 int recorder_run(const struct settings *settings, const struct files *files,
 		 const struct briefing *briefing, struct follower *follower);
 

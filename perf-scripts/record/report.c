@@ -10,9 +10,10 @@
 
 static void describe(struct text *out, const struct target *target)
 {
-	text_printf(out, "%d (%s%s%s)", target->process.pid, target->process.name,
+	text_printf(out, "%d (%s%s%s%s)", target->process.pid, target->process.name,
 		    target->runtimes & RUNTIME_NODE ? ", Node" : "",
-		    target->runtimes & RUNTIME_LUAJIT ? ", LuaJIT" : "");
+		    target->runtimes & RUNTIME_LUAJIT ? ", LuaJIT" : "",
+		    target->refused ? ", left out" : "");
 }
 
 void report_start(const struct settings *settings, const struct targets *targets)

@@ -15,16 +15,20 @@ static bool exists(const char *path)
 	return lstat(path, &file) == 0;
 }
 
+/* Never replaces anything, so that a move that failed half way can be run backwards. */
 static bool move(const char *from, const char *to)
 {
-	remove_tree(to);
-	return rename(from, to) == 0 || errno == ENOENT;
+	if (!exists(from))
+		return true;
+	errno = EEXIST;
+	return !exists(to) && rename(from, to) == 0;
 }
 
 static bool move_recording(const struct files *from, const struct files *to)
 {
 	bool ok = move(from->resolved, to->resolved) && move(from->raw, to->raw) &&
 		  (mkdir(to->folder, 0777) == 0 || errno == EEXIST);
+	int cause;
 
 	for (size_t i = 0; ok && i < ARRAY_SIZE(kept_parts); i++) {
 		AUTO_FREE char *source = files_part(from, kept_parts[i]);
@@ -32,10 +36,10 @@ static bool move_recording(const struct files *from, const struct files *to)
 
 		ok = source && destination && move(source, destination);
 	}
-	if (ok) {
-		rmdir(from->folder);
-		rmdir(to->folder);
-	}
+	cause = errno;
+	rmdir(from->folder);
+	rmdir(to->folder);
+	errno = cause;
 	return ok;
 }
 
@@ -65,9 +69,9 @@ static const char *find_obstacle(const struct files *files)
 {
 	struct stat file;
 
-	if (stat(files->resolved, &file) == 0 && !S_ISREG(file.st_mode))
+	if (lstat(files->resolved, &file) == 0 && !S_ISREG(file.st_mode))
 		return files->resolved;
-	if (stat(files->raw, &file) == 0 && !S_ISREG(file.st_mode) && !is_raw_folder(files->raw))
+	if (lstat(files->raw, &file) == 0 && !S_ISREG(file.st_mode) && !is_raw_folder(files->raw))
 		return files->raw;
 	if (lstat(files->folder, &file) == 0 &&
 	    (!S_ISDIR(file.st_mode) || file.st_uid != geteuid()))
@@ -98,14 +102,19 @@ static bool check_way(struct rotation *rotation, struct error *err)
 	return error_hint(err, "record elsewhere with -o");
 }
 
-static bool step_aside(struct rotation *rotation, struct error *err)
+/* On failure, whatever had moved is moved back. */
+static bool step_aside(const struct rotation *rotation, struct error *err)
 {
-	if (!move_recording(&rotation->old, &rotation->oldest))
-		return error_errno(err, "cannot replace %s", rotation->old.resolved);
-	if (move_recording(&rotation->now, &rotation->old))
+	bool made_room = move_recording(&rotation->old, &rotation->oldest);
+
+	if (made_room && move_recording(&rotation->now, &rotation->old))
 		return true;
-	return error_errno(err, "cannot move the earlier %s to %s", rotation->now.resolved,
-			   rotation->old.resolved);
+	error_errno(err, "cannot move the earlier %s to %s", rotation->now.resolved,
+		    rotation->old.resolved);
+	if (made_room)
+		move_recording(&rotation->old, &rotation->now);
+	move_recording(&rotation->oldest, &rotation->old);
+	return error_hint(err, "record elsewhere with -o");
 }
 
 bool rotation_begin(struct rotation *rotation, const struct files *files, struct error *err)

@@ -1,5 +1,4 @@
-/* An earlier recording of the same name becomes FILE.old, as in perf, once the new one has begun.
- */
+/* As in perf, an earlier recording of the same name becomes FILE.old once the new one begins. */
 #ifndef PERFMAP_RECORD_ROTATION_H
 #define PERFMAP_RECORD_ROTATION_H
 
@@ -9,8 +8,7 @@ struct rotation {
 	struct files now, old;
 	struct files oldest; /* what was FILE.old, until we know that it may go */
 	bool had_earlier;
-	int lock; /* keeps a second perfmap-record from taking these files for an earlier recording
-		   */
+	int lock; /* keeps a second perfmap-record from rotating these files away */
 };
 
 /* Clears the way, and makes the folder. */

@@ -4,6 +4,7 @@
 #include "perf-scripts/record/command.h"
 #include "perf-scripts/record/node.h"
 #include "perf-scripts/record/recorder.h"
+#include "perf-scripts/record/resolving.h"
 #include "perf-scripts/record/rotation.h"
 
 #include <fcntl.h>
@@ -27,11 +28,6 @@ struct session {
 	bool cut_short; /* the command was only a timer, and was ended for that */
 };
 
-static bool goes_to_stdout(const struct settings *settings)
-{
-	return strcmp(settings->output, "-") == 0;
-}
-
 /* They are read from a descriptor, so that none can land between two steps of the clean-up. */
 static bool take_signals(struct session *session, struct error *err)
 {
@@ -42,6 +38,8 @@ static bool take_signals(struct session *session, struct error *err)
 	sigaddset(&ours, SIGINT);
 	sigaddset(&ours, SIGTERM);
 	sigaddset(&ours, SIGQUIT);
+	sigaddset(&ours, SIGUSR1);
+	sigaddset(&ours, SIGUSR2);
 	sigaddset(&ours, SIGPIPE);
 	/* nohup is respected. */
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
@@ -57,11 +55,11 @@ static bool prepare_files(struct session *session, struct error *err)
 {
 	const char *parent = getenv("TMPDIR");
 
-	if (!goes_to_stdout(session->settings))
+	if (!settings_to_stdout(session->settings))
 		return files_name(&session->files, session->settings->output, "", err) &&
 		       rotation_begin(&session->rotation, &session->files, err);
 	snprintf(session->scratch, PATH_MAX, "%s/perfmap-record.XXXXXX",
-		 parent ? parent : "/var/tmp");
+		 parent && *parent ? parent : "/var/tmp");
 	if (!mkdtemp(session->scratch))
 		return error_errno(err, "cannot make %s", session->scratch);
 	return files_name(&session->files, session->scratch, "/perf.data", err) &&
@@ -80,8 +78,8 @@ static bool hold_command(struct session *session, struct error *err)
 			cli_report_warning(err);
 	}
 	if (!settings_launch(settings) || settings->sudo)
-		command_fork(command);
-	else if (!follower_fork(&session->follower, &session->files, command_fork, command, err))
+		command_fork(command, -1);
+	else if (!follower_fork(&session->follower, &session->files, command, err))
 		return false;
 	return command_meet(command, err);
 }
@@ -117,9 +115,7 @@ static pid_t raise_recorder(const struct session *session, char **argv, struct c
 		words_add(&words, *argv);
 	words_addf(&words, "--perf=%s", settings->perf_program);
 	words_addf(&words, "--output=%s", session->files.resolved);
-	words_addf(&words, "--raised=%d,%u,%u,%d,%d,%d,%s", briefing.front, briefing.user,
-		   briefing.group, briefing.keeper, briefing.command, briefing.shows_progress,
-		   briefing.preload_folder);
+	briefing_add_option(&words, &briefing);
 	/* Only the name, for messages: the command itself is never run from there. */
 	if (settings->command) {
 		words_add(&words, "--");
@@ -128,29 +124,6 @@ static pid_t raise_recorder(const struct session *session, char **argv, struct c
 	/* It may ask for a password. */
 	setup.keeps_terminal = true;
 	return child_start(&words, setup, err);
-}
-
-int session_run_raised(const struct settings *settings)
-{
-	struct span rest = span_of(settings->raised);
-	struct follower follower = { 0 };
-	uint64_t numbers[6];
-	struct files files;
-	struct error err;
-
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		if (!span_to_u64(span_cut(&rest, ','), &numbers[i])) {
-			cli_say("--raised is for --sudo's own use");
-			return STATUS_USAGE;
-		}
-	}
-	if (!files_name(&files, settings->output, "", &err))
-		return cli_fail(&err);
-	return recorder_run(settings, &files,
-			    &(struct briefing){ (pid_t)numbers[0], (uid_t)numbers[1],
-						(gid_t)numbers[2], (pid_t)numbers[3],
-						(pid_t)numbers[4], numbers[5], rest.data },
-			    &follower);
 }
 
 static pid_t fork_recorder(struct session *session, struct child_setup setup, struct error *err)
@@ -216,6 +189,8 @@ static void handle_signal(struct session *session)
 			return;
 		command_forward(&session->command, (int)signal.ssi_signo);
 	}
+	if (signal.ssi_signo == SIGUSR1 || signal.ssi_signo == SIGUSR2)
+		return;
 	end_timer(session);
 	close_pointee(&session->to_recorder);
 }
@@ -226,6 +201,11 @@ static void hear_recorder(struct session *session)
 
 	if (read(session->from_recorder, &byte, 1) != 1) {
 		close_pointee(&session->from_recorder);
+		return;
+	}
+	/* A command that we were stopped from starting has left nothing to record. */
+	if (session->to_recorder < 0 && settings_launch(session->settings)) {
+		cli_say("stopped before %s began", session->command.argv[0]);
 		return;
 	}
 	session->began = true;
@@ -251,50 +231,6 @@ static void handle_next_event(struct session *session)
 		command_wait(&session->command);
 		close_pointee(&session->to_recorder);
 	}
-}
-
-static void resolve_words(struct words *out, const struct settings *settings,
-			  const struct files *files)
-{
-	words_add_tool(out, "perfmap-resolve");
-	words_add_all(out, &settings->resolve_options);
-	if (settings->quiet)
-		words_add(out, "-q");
-	words_add(out, "-i");
-	words_add(out, files->raw);
-	words_add(out, "-o");
-	words_add(out, goes_to_stdout(settings) ? "-" : files->resolved);
-}
-
-static int resolve(const struct settings *settings, const struct files *files)
-{
-	CLEANUP(words_deinit) struct words words = { 0 };
-	int status;
-
-	resolve_words(&words, settings, files);
-	status = child_run(&words, (struct child_setup){ 0 });
-	if (status == STATUS_DONE || status == STATUS_PARTIAL || status == 128 + SIGPIPE)
-		return status;
-	if (!goes_to_stdout(settings))
-		cli_say("the recording is kept, unresolved, as %s", files->raw);
-	return STATUS_FAILED;
-}
-
-static int worse(int a, int b)
-{
-	return a == STATUS_DONE || b == STATUS_FAILED ? b : a;
-}
-
-static int resolve_all(const struct session *session)
-{
-	int status = STATUS_DONE;
-	struct files piece;
-
-	if (!session->settings->perf.several_files)
-		return resolve(session->settings, &session->files);
-	while (files_take_piece(&session->files, &piece))
-		status = worse(status, resolve(session->settings, &piece));
-	return status;
 }
 
 /* Returns the recorder's status, and leaves `began` false if there is nothing to resolve. */
@@ -323,62 +259,29 @@ int session_run(const struct settings *settings, char **argv)
 	int status;
 
 	session.command.argv = settings->command;
-	session.command.stdout_is_taken = goes_to_stdout(settings);
+	session.command.stdout_is_taken = settings_to_stdout(settings);
 	if (!take_signals(&session, &err) ||
 	    (settings->command && !command_prepare(&session.command, &err)) ||
 	    !prepare_files(&session, &err))
 		return cli_fail(&err);
 	status = supervise(&session, argv);
 	if (session.began) {
-		status = worse(status, resolve_all(&session));
+		status = resolve_all(settings, &session.files, status);
 	} else {
 		rotation_undo(&session.rotation);
 		status = STATUS_FAILED;
 	}
 	if (session.scratch[0])
 		remove_tree(session.scratch);
-	if (session.preload_folder[0] && !session.command.released)
-		remove_tree(session.preload_folder);
 	while (command_is_running(&session) && !session.cut_short)
 		handle_next_event(&session);
+	command_cancel(&session.command);
+	/* The recorder has tried too, but the command's processes may have been ending then. */
+	if (session.preload_folder[0])
+		preload_remove(session.preload_folder, &session.command.keeper);
 	command_deinit(&session.command);
 	text_deinit(&session.node_options);
 	if (session.command.released && !session.cut_short && session.command.status)
 		return session.command.status;
-	return status;
-}
-
-static void print_command(const struct settings *settings)
-{
-	CLEANUP(words_deinit) struct words preload = { 0 }, command = { 0 };
-
-	if (settings_launch(settings)) {
-		preload_words(&preload, settings, "TEMPORARY_FOLDER", LEASE_TAKE);
-		words_print("", &preload);
-	}
-	for (char **word = settings->command; *word; word++)
-		words_add(&command, *word);
-	words_print(settings_launch(settings) ? "NODE_OPTIONS=\"LOADER $NODE_OPTIONS\" " : "",
-		    &command);
-}
-
-int session_dry_run(const struct settings *settings)
-{
-	struct briefing briefing = { .front = getpid(), .preload_folder = "" };
-	CLEANUP(words_deinit) struct words words = { 0 };
-	struct files files;
-	struct error err;
-	int status;
-
-	if (!files_name(&files, goes_to_stdout(settings) ? "TEMPORARY_FILE" : settings->output, "",
-			&err))
-		return cli_fail(&err);
-	status = recorder_run(settings, &files, &briefing, NULL);
-	if (status == STATUS_FAILED)
-		return status;
-	if (settings->command)
-		print_command(settings);
-	resolve_words(&words, settings, &files);
-	words_print("", &words);
 	return status;
 }

@@ -7,11 +7,7 @@
 
 #include "perf-scripts/record/settings.h"
 
-/* Each returns the exit status. `argv` is repeated to the raised half. */
+/* Returns the exit status. `argv` is repeated to the raised half. */
 int session_run(const struct settings *settings, char **argv);
-int session_dry_run(const struct settings *settings);
-
-/* The half that sudo started. */
-int session_run_raised(const struct settings *settings);
 
 #endif

@@ -3,148 +3,11 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/cli/options.h"
+#include "perf-scripts/record/spellings.h"
 
 #include <fcntl.h>
 
 #define DEFAULT_LEASE (15 * NS_PER_SECOND)
-
-enum value {
-	VALUE_NONE,
-	VALUE_REQUIRED,
-	VALUE_ATTACHED
-};
-
-enum key {
-	/* Ours, which perf never sees. */
-	KEY_PID,
-	KEY_OUTPUT,
-	KEY_TREE,
-	KEY_CGROUP_OF,
-	KEY_SUDO,
-	KEY_DRY_RUN,
-	KEY_OFF_CPU,
-	KEY_NO_BPF,
-	KEY_LEASE,
-	KEY_MIN_FREE,
-	KEY_PERF,
-	KEY_RAISED,
-	KEY_HELP,
-	KEY_VERSION,
-	KEY_STACKS,
-	KEY_FOR_INJECT,
-	KEY_VIA,
-	KEY_TIMEOUT,
-	KEY_FOR_RESOLVE,
-	KEY_QUIET,
-	KEY_EVENT,
-	/* perf's, which are passed on. */
-	KEY_OTHER,
-	KEY_CALL_GRAPH,
-	KEY_CLOCK,
-	KEY_REGISTERS,
-	KEY_FREQUENCY,
-	KEY_PERIOD,
-	KEY_RING,
-	KEY_DELAY,
-	KEY_CONTROL,
-	KEY_THREADS,
-	KEY_WHOLE_MACHINE,
-	KEY_SEVERAL_FILES,
-};
-
-struct known_option {
-	const char *name;
-	char letter;
-	enum value value;
-	enum key key;
-};
-
-/* Every option of perf record that takes its value as a separate word has to be here. */
-static const struct known_option known_options[] = {
-	{ "pid", 'p', VALUE_REQUIRED, KEY_PID },
-	{ "output", 'o', VALUE_REQUIRED, KEY_OUTPUT },
-	{ "tree", 0, VALUE_NONE, KEY_TREE },
-	{ "cgroup-of", 0, VALUE_REQUIRED, KEY_CGROUP_OF },
-	{ "sudo", 0, VALUE_NONE, KEY_SUDO },
-	{ "dry-run", 0, VALUE_NONE, KEY_DRY_RUN },
-	{ "off-cpu", 0, VALUE_NONE, KEY_OFF_CPU },
-	{ "no-bpf", 0, VALUE_NONE, KEY_NO_BPF },
-	{ "lease", 0, VALUE_REQUIRED, KEY_LEASE },
-	{ "min-free", 0, VALUE_REQUIRED, KEY_MIN_FREE },
-	{ "perf", 0, VALUE_REQUIRED, KEY_PERF },
-	{ "raised", 0, VALUE_REQUIRED, KEY_RAISED },
-	{ "help", 'h', VALUE_NONE, KEY_HELP },
-	{ "version", 0, VALUE_NONE, KEY_VERSION },
-	{ "", 'g', VALUE_NONE, KEY_STACKS },
-	{ "via", 0, VALUE_REQUIRED, KEY_VIA },
-	{ "timeout", 0, VALUE_REQUIRED, KEY_TIMEOUT },
-	{ "no-deopt", 0, VALUE_NONE, KEY_FOR_INJECT },
-	{ "trust-seccomp", 0, VALUE_NONE, KEY_FOR_INJECT },
-	{ "tiers", 0, VALUE_NONE, KEY_FOR_RESOLVE },
-	{ "no-source-maps", 0, VALUE_NONE, KEY_FOR_RESOLVE },
-	{ "quiet", 'q', VALUE_NONE, KEY_QUIET },
-	{ "event", 'e', VALUE_REQUIRED, KEY_EVENT },
-	{ "call-graph", 0, VALUE_REQUIRED, KEY_CALL_GRAPH },
-	{ "clockid", 'k', VALUE_REQUIRED, KEY_CLOCK },
-	{ "user-regs", 0, VALUE_ATTACHED, KEY_REGISTERS },
-	{ "freq", 'F', VALUE_REQUIRED, KEY_FREQUENCY },
-	{ "count", 'c', VALUE_REQUIRED, KEY_PERIOD },
-	{ "mmap-pages", 'm', VALUE_REQUIRED, KEY_RING },
-	{ "delay", 'D', VALUE_REQUIRED, KEY_DELAY },
-	{ "control", 0, VALUE_REQUIRED, KEY_CONTROL },
-	{ "tid", 't', VALUE_REQUIRED, KEY_THREADS },
-	{ "all-cpus", 'a', VALUE_NONE, KEY_WHOLE_MACHINE },
-	{ "cpu", 'C', VALUE_REQUIRED, KEY_OTHER },
-	{ "uid", 'u', VALUE_REQUIRED, KEY_WHOLE_MACHINE },
-	{ "switch-output", 0, VALUE_ATTACHED, KEY_SEVERAL_FILES },
-	{ "switch-output-event", 0, VALUE_REQUIRED, KEY_SEVERAL_FILES },
-	{ "timestamp-filename", 0, VALUE_NONE, KEY_SEVERAL_FILES },
-	{ "affinity", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "branch-filter", 'j', VALUE_REQUIRED, KEY_OTHER },
-	{ "cgroup", 'G', VALUE_REQUIRED, KEY_OTHER },
-	{ "clang-opt", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "clang-path", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "compression-level", 'z', VALUE_ATTACHED, KEY_OTHER },
-	{ "filter", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "intr-regs", 'I', VALUE_ATTACHED, KEY_OTHER },
-	{ "max-size", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "mmap-flush", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "num-thread-synthesize", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "off-cpu-thresh", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "proc-map-timeout", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "realtime", 'r', VALUE_REQUIRED, KEY_OTHER },
-	{ "setup-filter", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "snapshot", 'S', VALUE_ATTACHED, KEY_OTHER },
-	{ "switch-max-files", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "synth", 0, VALUE_REQUIRED, KEY_OTHER },
-	{ "timestamp", 'T', VALUE_NONE, KEY_OTHER },
-	{ "vmlinux", 0, VALUE_REQUIRED, KEY_OTHER },
-};
-
-static const struct known_option unknown_flag = { "", 0, VALUE_ATTACHED, KEY_OTHER };
-
-/* Like perf, takes any unambiguous start of a name. */
-static const struct known_option *find_by_name(struct span name)
-{
-	const struct known_option *found = &unknown_flag;
-	size_t matches = 0;
-
-	for (size_t i = 0; name.size && i < ARRAY_SIZE(known_options); i++) {
-		if (span_is(name, known_options[i].name))
-			return &known_options[i];
-		if (strncmp(known_options[i].name, name.data, name.size) == 0 && !matches++)
-			found = &known_options[i];
-	}
-	return matches == 1 ? found : &unknown_flag;
-}
-
-static const struct known_option *find_by_letter(char letter)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(known_options); i++)
-		if (known_options[i].letter == letter)
-			return &known_options[i];
-	return NULL;
-}
 
 static pid_t process_of_thread(pid_t thread)
 {
@@ -239,7 +102,7 @@ static bool take(struct settings *settings, const struct known_option *option, c
 	case KEY_MIN_FREE:
 		return cli_size(value, &settings->min_free, err);
 	case KEY_OUTPUT:
-		settings->output = value;
+		settings->output = strcmp(value, "/dev/stdout") == 0 ? "-" : value;
 		return *value || error_set(err, "-o needs a file's name");
 	case KEY_PERF:
 		settings->perf_program = value;
@@ -292,7 +155,7 @@ static bool parse_long(struct settings *settings, char ***argv, struct error *er
 {
 	const char *word = **argv, *equals = strchrnul(word, '=');
 
-	return take_with_value(settings, find_by_name(span_between(word + 2, equals)),
+	return take_with_value(settings, option_by_name(span_between(word + 2, equals)),
 			       span_between(word, equals), *equals ? equals + 1 : NULL, argv, err);
 }
 
@@ -300,11 +163,11 @@ static bool parse_long(struct settings *settings, char ***argv, struct error *er
 static bool parse_letters(struct settings *settings, char ***argv, struct error *err)
 {
 	for (const char *at = **argv + 1; *at; at++) {
-		const struct known_option *option = find_by_letter(*at);
-		bool has_value = option && option->value != VALUE_NONE;
+		const struct known_option *option = option_by_letter(*at);
+		bool has_value = option->value != VALUE_NONE;
 		const char spelling[] = { '-', *at, '\0' };
 
-		if (!take_with_value(settings, option ? option : &unknown_flag, span_of(spelling),
+		if (!take_with_value(settings, option, span_of(spelling),
 				     has_value && at[1] ? at + 1 : NULL, argv, err))
 			return false;
 		if (has_value)
@@ -321,7 +184,7 @@ static bool check(const struct settings *settings, struct error *err)
 		error_set(err, "nothing to record");
 		return error_hint(err, "give -p PID, --cgroup-of PID or -- COMMAND");
 	}
-	if (strcmp(settings->output, "-") == 0 && isatty(STDOUT_FILENO) && !settings->raised)
+	if (settings_to_stdout(settings) && isatty(STDOUT_FILENO) && !settings->raised)
 		return error_set(err, "-o - would write a recording to the terminal");
 	return true;
 }

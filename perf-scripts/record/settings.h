@@ -38,6 +38,11 @@ struct settings {
 bool settings_parse(struct settings *settings, char **argv, struct error *err);
 void settings_deinit(struct settings *settings);
 
+static inline bool settings_to_stdout(const struct settings *settings)
+{
+	return strcmp(settings->output, "-") == 0;
+}
+
 /* Whether the command is what we record, rather than what times the recording. */
 static inline bool settings_launch(const struct settings *settings)
 {

@@ -10,7 +10,11 @@
 #define PF_FORKNOEXEC 0x40
 
 #define STAT_FLAGS 9
+#define STAT_USER_TIME 14
 #define STAT_START_STACK 28
+
+/* Node reaches the loader in a fraction of this, however long it waits for a CPU or the disk. */
+#define LOADER_CPU_MS 250
 
 /* A process that has not changed for a while is looked at less often. */
 #define SETTLED_AFTER NS_PER_SECOND
@@ -25,7 +29,7 @@ struct target *targets_find(const struct targets *targets, pid_t pid)
 }
 
 /* Another user cannot write a journal into the loader's folder. */
-static bool is_preloaded(const struct targets *targets, const struct process *process)
+static bool has_loader(const struct targets *targets, const struct process *process)
 {
 	CLEANUP(text_deinit) struct text environment = { 0 };
 	struct stat folder;
@@ -35,6 +39,27 @@ static bool is_preloaded(const struct targets *targets, const struct process *pr
 	       file_read_at(process->dir, "environ", &environment) &&
 	       memmem(text_string(&environment), environment.size, targets->preloaded,
 		      strlen(targets->preloaded));
+}
+
+static bool maps_agent(const struct targets *targets, const struct mappings *mappings)
+{
+	vec_for_each(mapping, mappings)
+		if (span_starts(span_of(mapping->path), targets->preloaded))
+			return true;
+	return false;
+}
+
+/* --no-addons keeps the loader from its work, and packaged programs may ignore NODE_OPTIONS. */
+static void check_preloading(const struct targets *targets, struct target *target, uint64_t cpu)
+{
+	CLEANUP(mappings_deinit) struct mappings mappings = { 0 };
+	struct error ignored;
+
+	if (target->node == ATTACHMENT_PRELOADING &&
+	    cpu - target->cpu_at_exec > (uint64_t)sysconf(_SC_CLK_TCK) * LOADER_CPU_MS / 1000 &&
+	    mappings_read(&mappings, &target->process, &ignored) && mappings.count)
+		target->node =
+			maps_agent(targets, &mappings) ? ATTACHMENT_PRELOADED : ATTACHMENT_WANTED;
 }
 
 static bool recognise_target(struct targets *targets, struct target *target, bool is_bare_fork,
@@ -48,9 +73,9 @@ static bool recognise_target(struct targets *targets, struct target *target, boo
 	if (!recognise(&targets->recogniser, &target->process, &mappings, &target->runtimes, err))
 		return false;
 	/* A fork of Node runs no JS: it is on its way to an exec, or is listing code for us. */
-	if ((target->runtimes & RUNTIME_NODE) && !target->node && !is_bare_fork &&
-	    !is_preloaded(targets, &target->process))
-		target->node = ATTACHMENT_WANTED;
+	if ((target->runtimes & RUNTIME_NODE) && !target->node && !is_bare_fork)
+		target->node = has_loader(targets, &target->process) ? ATTACHMENT_PRELOADING
+								     : ATTACHMENT_WANTED;
 	if ((target->runtimes & RUNTIME_LUAJIT) && !target->lua)
 		target->lua = ATTACHMENT_WANTED;
 	return true;
@@ -60,7 +85,7 @@ static bool recognise_target(struct targets *targets, struct target *target, boo
 static bool look_at(struct targets *targets, struct target *target, struct error *err)
 {
 	CLEANUP(text_deinit) struct text stat = { 0 }, status = { 0 };
-	uint64_t flags = 0, program = 0, code_kib = 0;
+	uint64_t flags = 0, program = 0, code_kib = 0, cpu = 0;
 	struct span libraries;
 
 	target->looked = monotonic_ns();
@@ -71,12 +96,15 @@ static bool look_at(struct targets *targets, struct target *target, struct error
 	span_to_u64(span_word(&libraries), &code_kib);
 	span_to_u64(process_stat_field(text_span(&stat), STAT_FLAGS), &flags);
 	span_to_u64(process_stat_field(text_span(&stat), STAT_START_STACK), &program);
+	span_to_u64(process_stat_field(text_span(&stat), STAT_USER_TIME), &cpu);
+	check_preloading(targets, target, cpu);
 	if (target->changed &&
 	    (!program || (program == target->program && code_kib == target->code_kib)))
 		return true;
 	if (program != target->program) {
 		target->node = target->lua = ATTACHMENT_NONE;
 		target->changed = target->looked;
+		target->cpu_at_exec = cpu;
 	}
 	target->changed = MAX(target->changed, 1);
 	target->program = program;
@@ -99,6 +127,7 @@ bool targets_add(struct targets *targets, pid_t pid, bool named, struct error *e
 	if (!look_at(targets, &target, err) && named && err->code != EACCES && err->code != EPERM)
 		cli_report_warning(err);
 	targets->all.items[targets->all.count++] = target;
+	targets->ever_added++;
 	return true;
 }
 
@@ -130,14 +159,20 @@ static bool may_have_forked(struct targets *targets)
 	return targets->searches_left && targets->searches_left--;
 }
 
-static void release(struct targets *targets, struct target *target)
+static void save_logs(struct targets *targets, const struct target *target)
 {
 	archive_note_inner_pid(targets->archive, &target->process);
 	if (target->leased)
 		archive_save_journal(targets->archive, &target->process);
-	else if (target->map.folder >= 0 && !target->runtimes)
+	if (target->map.folder >= 0 && target->node != ATTACHMENT_DONE && !target->lua)
 		archive_save_map(targets->archive, &target->map, target->process.pid,
 				 target->process.uid);
+}
+
+static void release(struct targets *targets, struct target *target)
+{
+	if (targets->archive->files)
+		save_logs(targets, target);
 	place_deinit(&target->map);
 	process_close(&target->process);
 }

@@ -7,6 +7,8 @@
 
 enum attachment {
 	ATTACHMENT_NONE,
+	ATTACHMENT_PRELOADING, /* a launched Node, which should load the agent by itself */
+	ATTACHMENT_PRELOADED,
 	ATTACHMENT_WANTED,
 	ATTACHMENT_BUSY,
 	ATTACHMENT_DONE,
@@ -15,15 +17,16 @@ enum attachment {
 
 struct target {
 	struct process process;
-	struct place
-		map; /* its folder is held, so that a container's map can be saved after its end */
+	struct place map; /* held, so that a container's map can be saved after its end */
 	unsigned int runtimes;
 	enum attachment node, lua;
-	bool named;	   /* by the user, rather than found */
-	bool leased;	   /* perfmap-inject has been run on it */
-	uint64_t program;  /* changes with each exec */
-	uint64_t code_kib; /* changes when it loads a library */
-	uint64_t changed;  /* when it last did an exec */
+	bool named;	      /* by the user, rather than found */
+	bool leased;	      /* perfmap-inject has been run on it */
+	bool refused;	      /* the kernel will not let us sample it */
+	uint64_t cpu_at_exec; /* in clock ticks */
+	uint64_t program;     /* changes with each exec */
+	uint64_t code_kib;    /* changes when it loads a library */
+	uint64_t changed;     /* when it last did an exec */
 	uint64_t looked;
 };
 
@@ -35,6 +38,7 @@ struct targets {
 	pid_t self;		    /* it and its descendants are never found by way of a parent */
 	const char *preloaded;	    /* a Node with this in its environment needs no injection */
 	bool follow;
+	size_t ever_added;
 	uint64_t newest_pid; /* of the machine, when children were last looked for */
 	unsigned int searches_left;
 };

@@ -1,0 +1,30 @@
+#include "perf-scripts/record/briefing.h"
+
+#include "lib/base/span.h"
+
+void briefing_add_option(struct words *out, const struct briefing *briefing)
+{
+	words_addf(out, "--raised=%d,%u,%u,%d,%d,%d,%s", briefing->front, briefing->user,
+		   briefing->group, briefing->keeper, briefing->command, briefing->shows_progress,
+		   briefing->preload_folder);
+}
+
+bool briefing_parse(struct briefing *briefing, const char *text, struct error *err)
+{
+	struct span rest = span_of(text);
+	uint64_t numbers[6];
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (!span_to_u64(span_cut(&rest, ','), &numbers[i]))
+			return error_set(err, "--raised is for --sudo's own use");
+	*briefing = (struct briefing){
+		.front = (pid_t)numbers[0],
+		.user = (uid_t)numbers[1],
+		.group = (gid_t)numbers[2],
+		.keeper = (pid_t)numbers[3],
+		.command = (pid_t)numbers[4],
+		.shows_progress = numbers[5],
+		.preload_folder = rest.data,
+	};
+	return true;
+}

@@ -1,0 +1,62 @@
+/* How options are spelt: ours, and those of perf record that we have to understand or step over. */
+#ifndef PERFMAP_RECORD_SPELLINGS_H
+#define PERFMAP_RECORD_SPELLINGS_H
+
+#include "lib/base/span.h"
+
+enum value {
+	VALUE_NONE,
+	VALUE_REQUIRED,
+	VALUE_ATTACHED
+};
+
+enum key {
+	/* Ours, which perf never sees. */
+	KEY_PID,
+	KEY_OUTPUT,
+	KEY_TREE,
+	KEY_CGROUP_OF,
+	KEY_SUDO,
+	KEY_DRY_RUN,
+	KEY_OFF_CPU,
+	KEY_NO_BPF,
+	KEY_LEASE,
+	KEY_MIN_FREE,
+	KEY_PERF,
+	KEY_RAISED,
+	KEY_HELP,
+	KEY_VERSION,
+	KEY_STACKS,
+	KEY_FOR_INJECT,
+	KEY_VIA,
+	KEY_TIMEOUT,
+	KEY_FOR_RESOLVE,
+	KEY_QUIET,
+	KEY_EVENT,
+	/* perf's, which are passed on. */
+	KEY_OTHER,
+	KEY_CALL_GRAPH,
+	KEY_CLOCK,
+	KEY_REGISTERS,
+	KEY_FREQUENCY,
+	KEY_PERIOD,
+	KEY_RING,
+	KEY_DELAY,
+	KEY_CONTROL,
+	KEY_THREADS,
+	KEY_WHOLE_MACHINE,
+	KEY_SEVERAL_FILES,
+};
+
+struct known_option {
+	const char *name;
+	char letter;
+	enum value value;
+	enum key key;
+};
+
+/* An option that is not known is perf's, and can have a value only in the same word. */
+const struct known_option *option_by_name(struct span name);
+const struct known_option *option_by_letter(char letter);
+
+#endif
