@@ -27,6 +27,8 @@ many_entries() {
 	wait_until grep -q lateWork1 "/tmp/perf-$PID.map"
 	run -1 perfmap-merge -o "/tmp/perf-$PID.map" many.map
 	contains "$output" 'would be cut off'
+	ln -s "/tmp/perf-$PID.map" link
+	run -1 perfmap-merge -o link many.map
 }
 
 @test "merge --pid: beside our agent, what does not fit is appended" {
@@ -58,4 +60,19 @@ many_entries() {
 	run -1 perfmap-merge --pid "$PID" <<<'10 8 one'
 	contains "$output" 'another user'
 	[ "$(cat file "/tmp/perf-$PID.map")" = $'precious\nprecious' ]
+}
+
+@test "merge --pid: a writer that is another process, or that comes while a pipe is read, is not cut off" {
+	start sleep 60
+	map=/tmp/perf-$PID.map
+	# More than a pipe holds, so merge is reading by the time that the map is opened.
+	{
+		yes '' | head -c 200000
+		exec 4>"$map"
+		echo '10 8 LazyCompile:~early a.js:1' >&4
+		exec >&-
+		wait_until grep -q JS:early "$map"
+		echo '20 8 late' >&4
+	} | perfmap-merge --pid "$PID"
+	[ "$(grep . "$map")" = $'10 8 JS:early a.js:1\n20 8 late' ]
 }

@@ -89,3 +89,15 @@ load helpers
 	perfmap-merge big.map 2>errors | head -n 1 >/dev/null
 	[ ! -s errors ]
 }
+
+@test "merge: a file that root rewrites stays its owner's" {
+	echo '10 8 one' >a.map
+	chown 65534 a.map
+	perfmap-merge -o a.map a.map
+	[ "$(stat -c %u a.map)" = 65534 ]
+}
+
+@test "merge: work that takes over a second shows its progress on a terminal" {
+	TERM=xterm timeout 60 script -qfec "{ until grep -q 'Mi[B]' screen; do echo '10 8 one'; sleep 0.1; done; } | perfmap-merge" screen
+	grep -q 'standard input: 0 MiB' screen
+}

@@ -45,11 +45,12 @@ its sample.
 
 # BESIDE A LIVE WRITER
 
-If the process has its map open, the file is never replaced or truncated. The
+If any process has the map open for writing, the file is never replaced or truncated. The
 whole lines that are there are rewritten in place, and padded with newlines.
 
 What does not fit is appended if the writer appends too, as *perfmap-inject*(1)
-does. V8's *--perf-basic-prof* does not. Beside it, old entries stay (at worst in
+does. V8's *--perf-basic-prof* does not, and no other process is trusted to.
+Beside those, old entries stay (at worst in
 their old spelling, with a warning), new ones are added as far as there is room,
 and the status is 3 if some were left out.
 

@@ -26,12 +26,14 @@ be a load generator.
 Without *-p*, the command is recorded with everything that it starts, until it
 exits. It keeps its terminal, input and signals. Each Node in it loads the agent
 at start-up through *NODE_OPTIONS*, so no right to trace is needed. A Node whose
-environment was cleared, or that runs as another user, is attached like any other.
+environment was cleared, that runs as another user, or that has not loaded the
+agent after 250 ms of CPU time (*--no-addons*), is attached like any other.
 
 # OPTIONS
 
 *-p*, *--pid* _PID_[,_PID_...]
 	Record these processes. One that only waits for its children gets a hint.
+	One that this user may not sample is left out, if others remain.
 
 *--tree*
 	Add their descendants, present and future.
@@ -90,7 +92,7 @@ will cost names gets a warning.
 |  *-e cpu-clock*
 :  It needs no hardware counter, and has no skid between address and registers.
 |  *-F* (*--freq*) 99, or 999 for a command
-:  Tracepoints and *--off-cpu* record every event instead.
+:  It stays 99 with *-a*. Tracepoints and *--off-cpu* record every event instead.
 |  *--call-graph dwarf*
 :  With 32 KiB of stack for Node, whose event loop alone takes 15, and 16 KiB otherwise. A bare *-g* means this too.
 |  *-m*
@@ -110,7 +112,8 @@ _FILE.perfmap/_
 	_FILE.raw_ again, a container's binaries included.
 
 An earlier recording becomes _FILE.old_, so that *perf diff* compares the two. If
-nothing could be recorded, it is put back. With *--switch-output*, each piece is
+nothing could be recorded, it is put back. A link or a device at _FILE_ is refused.
+With *--switch-output*, each piece is
 resolved at the end, as _FILE.TIME_.
 
 # HOW IT ENDS
@@ -119,11 +122,15 @@ Sampling is tried before any target is touched. After Ctrl-C, SIGTERM, a failed
 perf, a target's exit or a nearly full disk, what was recorded is resolved, and
 Node stops logging unless someone else had asked for that too.
 
+Resolving goes on through a second Ctrl-C. Ctrl-\\ gives it up, and keeps
+_FILE.raw_.
+
 A second process does the recording. If only the first is killed, that one still
 stops perf and the logging; finish with *perfmap-resolve -i* _FILE.raw_ *-o* _FILE_.
 
-A signal that is sent to *perfmap-record* alone is passed on to a launched
-command. If descendants outlive the command, a small folder
+SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1 and SIGUSR2, when sent to
+*perfmap-record* alone, are passed on to a launched command. The first four also
+end the recording. If descendants outlive the command, a small folder
 _/tmp/perfmap-record.XXXXXX_ stays, because their *NODE_OPTIONS* names it.
 
 # EXAMPLES

@@ -1,6 +1,7 @@
 #include "lib/base/file.h"
 
 #include <fcntl.h>
+#include <signal.h>
 
 #define CHUNK_SIZE (64 * KIB)
 
@@ -86,4 +87,16 @@ int file_reopen(int fd, int flags)
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	return open(path, flags | O_CLOEXEC | O_NOCTTY);
+}
+
+/* The kernel grants a read lease only on a file that nobody has open for writing. */
+bool file_has_writer(int fd)
+{
+	/* A writer that arrives meanwhile has the kernel signal us: SIGURG does no harm. */
+	if (fcntl(fd, F_SETSIG, SIGURG) != 0)
+		return false;
+	if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
+		return errno == EAGAIN;
+	fcntl(fd, F_SETLEASE, F_UNLCK);
+	return false;
 }

@@ -29,6 +29,9 @@ bool file_make_folders(const char *path, mode_t mode);
  */
 int file_reopen(int fd, int flags);
 
+/* Whether anyone has it open for writing; `fd` must be read-only. False if that is hidden. */
+bool file_has_writer(int fd);
+
 static inline bool file_is_same(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

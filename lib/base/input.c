@@ -90,6 +90,8 @@ bool input_fill(struct input *in, size_t size, struct error *err)
 		in->window.end += got;
 		in->window.end_offset += (uint64_t)got;
 		in->at_end = got == 0;
+		if (in->on_read)
+			in->on_read(in, in->context);
 	}
 	return true;
 }

@@ -13,6 +13,8 @@ struct input {
 	uint64_t size;	      /* of a regular file, else 0 */
 	uint64_t line;	      /* the number of the line that input_line() last gave */
 	bool torn;	      /* that line had no newline */
+	void (*on_read)(const struct input *in, void *context); /* for progress; may be NULL */
+	void *context;
 	int fd;
 	uint8_t *buffer;
 	size_t capacity;

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <signal.h>
 
 static bool is_standard(const char *path)
 {
@@ -55,8 +54,11 @@ static int create_replacement(struct output *out, const char *path, const struct
 	if (!out->path || faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
 		return -1;
 	fd = create_unnamed(out, 0600);
-	if (fd >= 0)
-		fchmod(fd, old->st_mode & 0777);
+	if (fd < 0)
+		return -1;
+	fchmod(fd, old->st_mode & 0777);
+	/* What root rewrites stays its owner's. Anyone else is refused, and keeps the file. */
+	(void)!fchown(fd, old->st_uid, old->st_gid);
 	return fd;
 }
 
@@ -84,18 +86,17 @@ static int open_destination(struct output *out, const char *path, mode_t mode)
 	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 }
 
-/* The kernel grants a read lease only on a file that nobody has open for writing. */
 static bool is_live_map(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	struct span name = span_of(slash ? slash + 1 : path);
+	AUTO_FREE char *real = realpath(path, NULL);
+	struct span name = span_of(real ? strrchr(real, '/') + 1 : "");
 	AUTO_CLOSE int fd = -1;
+	struct stat file;
 
-	if (span_starts(name, "perf-") && span_ends(name, ".map"))
-		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	/* A writer that arrives meanwhile has the kernel signal us: SIGURG does no harm. */
-	return fd >= 0 && fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) != 0 &&
-	       errno == EAGAIN;
+	if (span_starts(name, "perf-") && span_ends(name, ".map") && stat(real, &file) == 0 &&
+	    S_ISREG(file.st_mode))
+		fd = open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return fd >= 0 && file_has_writer(fd);
 }
 
 static bool may_replace(const char *path, struct error *err)
@@ -107,7 +108,7 @@ static bool may_replace(const char *path, struct error *err)
 	if (S_ISLNK(link.st_mode) && link.st_uid != 0 && link.st_uid != geteuid())
 		return error_set(err, "%s: will not write through another user's symbolic link",
 				 path);
-	if (!S_ISREG(link.st_mode) || !is_live_map(path))
+	if (!is_live_map(path))
 		return true;
 	error_set(err, "%s: a process is writing this map, and would be cut off from it", path);
 	return error_hint(err, "add to it instead: perfmap-merge --pid PID");

@@ -197,6 +197,18 @@ bool process_shares_namespace(const struct process *process, const char *kind)
 	       file_is_same(&ours, &theirs);
 }
 
+bool process_is_newer_than(const struct process *process, int fd)
+{
+	time_t started = (time_t)(process->start_ticks / (uint64_t)sysconf(_SC_CLK_TCK));
+	struct timespec wall, up;
+	struct stat file;
+
+	clock_gettime(CLOCK_REALTIME, &wall);
+	clock_gettime(CLOCK_BOOTTIME, &up);
+	/* Two seconds cover the rounding of all three. */
+	return fstat(fd, &file) == 0 && file.st_mtime + 2 < wall.tv_sec - up.tv_sec + started;
+}
+
 int64_t process_clock_offset(const struct process *process)
 {
 	CLEANUP(text_deinit) struct text file = { 0 };

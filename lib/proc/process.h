@@ -53,6 +53,9 @@ bool process_children(const struct process *process, struct pids *out, struct er
 /* `kind` is "mnt", "pid", "net"... A namespace that we may not look at counts as ours. */
 bool process_shares_namespace(const struct process *process, const char *kind);
 
+/* Whether a file was last written before the process began, and so is of an earlier one. */
+bool process_is_newer_than(const struct process *process, int fd);
+
 /* How far its time namespace sets CLOCK_MONOTONIC ahead of the machine's, in nanoseconds. */
 int64_t process_clock_offset(const struct process *process);
 

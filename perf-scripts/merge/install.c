@@ -63,19 +63,34 @@ static enum writer find_writer(const struct installed_map *map)
 	return worst;
 }
 
+/* This has to be asked before we open the map for writing ourselves. */
+static bool has_any_writer(const struct installed_map *map)
+{
+	struct error ignored;
+	AUTO_CLOSE int fd = place_open(&map->place, O_RDONLY, map->process.uid, &ignored);
+
+	return fd >= 0 && file_has_writer(fd);
+}
+
 bool installed_map_open(struct installed_map *map, pid_t pid, struct merger *merger,
 			struct error *err)
 {
+	bool is_being_written;
+
 	*map = (struct installed_map){ .place.folder = -1, .fd = -1 };
 	if (!process_open(&map->process, pid, err) ||
 	    !place_of_map(&map->place, &map->process, err))
 		return false;
+	is_being_written = has_any_writer(map);
 	map->fd = place_open(&map->place, O_RDWR, map->process.uid, err);
 	if (map->fd < 0)
 		return err->code == ENOENT;
 	if (flock(map->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
 		return error_set(err, "%s: another program is rewriting it", map->place.shown);
 	map->writer = find_writer(map);
+	/* It is another process, such as a helper that the runtime feeds through a pipe. */
+	if (is_being_written && map->writer == WRITER_NONE)
+		map->writer = WRITER_OVERWRITES;
 	return read_whole_lines(map, merger, err);
 }
 
@@ -207,9 +222,9 @@ static void report_misfits(const struct installed_map *map, struct growth misfit
 {
 	if (misfits.entries)
 		cli_say("%s: %" PRId64
-			" entries do not fit beside what process %d is writing there\n"
+			" entries do not fit beside what is being written there\n"
 			"  give the maps to the recording instead: perfmap-resolve --map %d=MAP",
-			map->place.shown, misfits.entries, map->process.pid, map->process.pid);
+			map->place.shown, misfits.entries, map->process.pid);
 	else if (misfits.spellings)
 		cli_warn("%s: %" PRId64
 			 " entries keep their old spelling, for lack of room beside the writer\n"

@@ -64,41 +64,74 @@ static bool take_option(void *context, int key, const char *value, struct error 
 	}
 }
 
-static bool read_map(struct merger *merger, const struct installed_map *installed, const char *path,
-		     struct error *err)
-{
-	CLEANUP(input_close) struct input in = { 0 };
-	/* With --pid alone, the job may be only to tidy what is there. */
-	bool optional = !path && installed->process.pid;
+struct inputs {
+	struct input *items;
+	size_t count;
+	size_t capacity;
+};
 
-	if (optional && isatty(STDIN_FILENO))
-		return true;
-	if (!input_open(&in, path, err))
-		return false;
-	return installed_map_is(installed, in.fd) || merger_read(merger, &in, optional, err);
+static void inputs_deinit(struct inputs *inputs)
+{
+	vec_for_each(in, inputs)
+		input_close(in);
+	vec_deinit(inputs);
 }
 
-static bool merge(const struct settings *settings, struct merger *merger, struct error *err)
+static bool take_in(struct inputs *inputs, const char *path, struct error *err)
+{
+	struct input *in;
+
+	if (!vec_push(inputs, (struct input){ 0 }))
+		return error_nomem(err);
+	in = &inputs->items[inputs->count - 1];
+	return input_open(in, path, err) && (in->size || input_fill(in, SIZE_MAX, err));
+}
+
+/* Pipes are drained first: the process may begin to write its map while we wait for one. */
+static bool merge_into_process(const struct settings *settings, struct merger *merger,
+			       struct error *err)
 {
 	CLEANUP(installed_map_close) struct installed_map installed = { 0 };
-	CLEANUP(text_deinit) struct text lines = { 0 };
+	CLEANUP(inputs_deinit) struct inputs inputs = { 0 };
+	/* With no MAP, the job may be only to tidy what is there. */
+	bool optional = !settings->maps.count;
 
-	if (settings->pid && !installed_map_open(&installed, settings->pid, merger, err))
-		return false;
-	if (!settings->maps.count && !read_map(merger, &installed, NULL, err))
+	if (optional && !isatty(STDIN_FILENO) && !take_in(&inputs, NULL, err))
 		return false;
 	vec_for_each(path, &settings->maps)
-		if (!read_map(merger, &installed, *path, err))
+		if (!take_in(&inputs, *path, err))
 			return false;
-	if (!timeline_count(merger->timeline)) {
-		error_set(err, "%s has no entry, and no other map was given",
-			  installed.place.shown);
-		return error_hint(err, "for Node, first run: perfmap-inject %d", settings->pid);
-	}
-	if (!timeline_seal(merger->timeline, err))
+	if (!installed_map_open(&installed, settings->pid, merger, err))
 		return false;
-	if (settings->pid)
-		return installed_map_update(&installed, merger, err);
+	vec_for_each(in, &inputs)
+		if (!installed_map_is(&installed, in->fd) &&
+		    !merger_read(merger, in, optional, err))
+			return false;
+	if (timeline_count(merger->timeline))
+		return merger_seal(merger, err) && installed_map_update(&installed, merger, err);
+	error_set(err, "%s has no entry, and no other map was given", installed.place.shown);
+	return error_hint(err, "for Node, first run: perfmap-inject %d", settings->pid);
+}
+
+static bool read_map(struct merger *merger, const char *path, struct error *err)
+{
+	CLEANUP(input_close) struct input in = { 0 };
+
+	return input_open(&in, path, err) && merger_read(merger, &in, false, err);
+}
+
+static bool merge_into_output(const struct settings *settings, struct merger *merger,
+			      struct error *err)
+{
+	CLEANUP(text_deinit) struct text lines = { 0 };
+
+	if (!settings->maps.count && !read_map(merger, NULL, err))
+		return false;
+	vec_for_each(path, &settings->maps)
+		if (!read_map(merger, *path, err))
+			return false;
+	if (!merger_seal(merger, err))
+		return false;
 	merger_add_lines(merger, &lines);
 	return output_save(settings->output, &lines, err);
 }
@@ -113,7 +146,8 @@ int main(int argc, char **argv)
 
 	if (status != CLI_RUN)
 		return status;
-	if (!merger_init(&merger, settings.keep_tiers, &err) || !merge(&settings, &merger, &err))
+	if (!merger_init(&merger, settings.keep_tiers, &err) ||
+	    !(settings.pid ? merge_into_process : merge_into_output)(&settings, &merger, &err))
 		return cli_fail(&err);
 	return merger.partial ? STATUS_PARTIAL : STATUS_DONE;
 }

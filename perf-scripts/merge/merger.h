@@ -2,6 +2,7 @@
 #ifndef PERFMAP_MERGE_MERGER_H
 #define PERFMAP_MERGE_MERGER_H
 
+#include "lib/cli/message.h"
 #include "lib/map/map.h"
 
 struct merger {
@@ -9,6 +10,7 @@ struct merger {
 	bool keep_tiers;
 	bool partial; /* something was left out, and the user was told */
 	struct text name;
+	struct progress progress;
 };
 
 bool merger_init(struct merger *merger, bool keep_tiers, struct error *err);
@@ -16,6 +18,9 @@ void merger_deinit(struct merger *merger);
 
 /* Later entries evict earlier ones. Bad lines are reported and skipped. */
 bool merger_read(struct merger *merger, struct input *in, bool may_be_empty, struct error *err);
+
+/* Once every map is read. */
+bool merger_seal(struct merger *merger, struct error *err);
 
 /* Adds the line of one survivor of the sealed timeline. */
 void merger_add_line(struct merger *merger, const struct code *code, struct text *out);

@@ -133,14 +133,15 @@ void archive_save_binaries(struct archive *archive, uint64_t room)
 		save_binary(archive, use, &room);
 }
 
-void archive_save_map(struct archive *archive, const struct place *map, pid_t pid, uid_t user)
+void archive_save_map(struct archive *archive, const struct place *map,
+		      const struct process *process)
 {
 	CLEANUP(text_deinit) struct text path = { 0 };
 	struct error ignored;
-	AUTO_CLOSE int fd = place_open(map, O_RDONLY, user, &ignored);
+	AUTO_CLOSE int fd = place_open(map, O_RDONLY, process->uid, &ignored);
 
-	text_printf(&path, "%s/" KEPT_MAPS "/%d.map", archive->files->folder, pid);
-	if (fd >= 0)
+	text_printf(&path, "%s/" KEPT_MAPS "/%d.map", archive->files->folder, process->pid);
+	if (fd >= 0 && !process_is_newer_than(process, fd))
 		save(archive, span_of(""), fd, &path, LARGEST_LOG);
 }
 

@@ -48,7 +48,8 @@ void archive_hold(struct archive *archive, const struct process *process,
 void archive_save_binaries(struct archive *archive, uint64_t room);
 
 /* Copies the plain map of a process that has no journal, if there is one. */
-void archive_save_map(struct archive *archive, const struct place *map, pid_t pid, uid_t user);
+void archive_save_map(struct archive *archive, const struct place *map,
+		      const struct process *process);
 
 /* Copies the journal that perfmap-inject keeps in /tmp. */
 void archive_save_journal(struct archive *archive, const struct process *process);

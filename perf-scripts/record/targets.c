@@ -165,8 +165,7 @@ static void save_logs(struct targets *targets, const struct target *target)
 	if (target->leased)
 		archive_save_journal(targets->archive, &target->process);
 	if (target->map.folder >= 0 && target->node != ATTACHMENT_DONE && !target->lua)
-		archive_save_map(targets->archive, &target->map, target->process.pid,
-				 target->process.uid);
+		archive_save_map(targets->archive, &target->map, &target->process);
 }
 
 static void release(struct targets *targets, struct target *target)

@@ -108,13 +108,16 @@ bool list_process(pid_t pid, struct text *out, bool *partial, struct error *err)
 {
 	CLEANUP(mappings_deinit) struct mappings mappings = { 0 };
 	CLEANUP(process_close) struct process process = { 0 };
+	CLEANUP(progress_deinit) struct progress progress = { 0 };
 
+	progress_init(&progress);
 	if (!process_open(&process, pid, err) || !mappings_read(&mappings, &process, err))
 		return false;
 	vec_for_each(mapping, &mappings) {
 		if (!mapping->executable ||
 		    (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0))
 			continue;
+		progress_show(&progress, "reading %.60s", basename(mapping->path));
 		if (!list_mapping(&process, mapping, out, err)) {
 			cli_report(err);
 			*partial = true;
