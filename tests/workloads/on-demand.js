@@ -1,5 +1,7 @@
 // Spins in earlyWork. Each SIGUSR2 compiles a function, lateWork1 and so on, and says so.
 'use strict';
+// After some seconds V8 would fold earlyWork into its callers, and its frames would be theirs.
+require('v8').setFlagsFromString('--no-turbo-inlining');
 let compiled = 0;
 
 function earlyWork() {
