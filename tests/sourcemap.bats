@@ -36,6 +36,7 @@ has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
 	profile node dist/app.js
 	has_original_names
 	contains "$(perf script -G -F ip,srcline --dsos js.so 2>/dev/null)" tax.ts:
+	contains "$(perf annotate --stdio --dsos js.so 2>/dev/null)" 'Math.sqrt(cents * rate + i)'
 
 	perfmap-resolve -q -i perf.data.raw -o plain.data --no-source-maps
 	perfmap-fold -i plain.data -o stacks.txt
