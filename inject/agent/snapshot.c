@@ -26,6 +26,7 @@ static struct {
 	struct listing *listing; /* NULL if it could not be prepared; the fork then fails */
 	pid_t child;
 	bool trial;
+	bool lifted;
 	/*
 	 * Listing allocates, so the child may collect garbage and move code that stays put in the
 	 * parent. This has the parent's address by the child's.
@@ -77,10 +78,10 @@ static pid_t fork_child(struct isolate *isolate, bool trial)
 	pid_t parent = sys_getpid(), child;
 
 	marked_memory_lift(&snapshot.heap);
+	snapshot.lifted = true;
 	child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
 	if (child == 0)
 		child_run(snapshot.listing, isolate, parent, trial);
-	marked_memory_restore(&snapshot.heap);
 	sys_set_signal_mask(mask);
 	return child;
 }
@@ -134,8 +135,17 @@ static bool reap(int options)
 	return true;
 }
 
+/* A call for each page of the heap, so it is not made part of the pause. */
+static void restore_marks(void)
+{
+	if (snapshot.lifted)
+		marked_memory_restore(&snapshot.heap);
+	snapshot.lifted = false;
+}
+
 static void end_child(void)
 {
+	restore_marks();
 	if (!reap(WNOHANG)) {
 		syscall(SYS_kill, snapshot.child, SIGKILL);
 		reap(0);
@@ -149,6 +159,7 @@ bool snapshot_collect(const struct record *record, enum outcome *outcome)
 	bool over = reap(WNOHANG) || monotonic_ns() - record->time > CHILD_LIFE;
 	bool complete = snapshot.listing && snapshot.listing->complete;
 
+	restore_marks();
 	if (snapshot.listing)
 		log_listing(record->time);
 	if (!over && !complete)
