@@ -36,9 +36,21 @@ is_unharmed() {
 	return 1
 }
 
-# record_flat FILE [PERF OPTION]... samples PID for a moment with stock perf.
+cpu_ticks() { echo $(($(stat_field "$1" 14) + $(stat_field "$1" 15))); }
+has_run_until() { [ "$(cpu_ticks "$PID")" -ge "$1" ]; }
+
+# record_flat FILE samples PID with stock perf, for half a second of its CPU time.
 record_flat() {
-	perf record -q -B -N --no-bpf-event -e cpu-clock:u -F 999 -o "$1" "${@:2}" -p "$PID" -- sleep 0.5
+	local perf
+
+	rm -f "$1"
+	perf record -q -B -N --no-bpf-event -e cpu-clock:u -F 999 -o "$1" -p "$PID" 3>&- &
+	perf=$!
+	adopt "$perf"
+	wait_until test -s "$1"
+	wait_until has_run_until $(($(cpu_ticks "$PID") + 50))
+	kill -TERM "$perf"
+	wait "$perf" || true
 }
 
 # Makes PID the child of the unshare that was started.

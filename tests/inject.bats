@@ -38,6 +38,19 @@ names_stuck_loops() {
 @test "Node 26: loops stuck in the main thread and in a Worker get their names" { names_stuck_loops node26; }
 @test "Debian's Node: loops stuck in the main thread and in a Worker get their names" { names_stuck_loops node-debian; }
 
+@test "stock perf shows two functions that work at 3:1 as that" {
+	for version in node20 node-debian; do
+		start_ready "$(runtime $version)" "$WORKLOADS/three_to_one.js"
+		perfmap-inject "$PID"
+		record_flat perf.data
+		stacks perf.data >samples
+		heavy=$(share 'heavy ' <samples) light=$(share 'light ' <samples)
+		holds "$heavy + $light > 80 && $heavy > 1.8 * $light && $heavy < 5 * $light"
+		holds "$(share unknown <samples) < 5"
+		end_processes
+	done
+}
+
 @test "every version, when idle, lists in a child, logs new code and later Workers, and stays silent" {
 	for version in node16 node18 node20 node22 node24 node26; do
 		start_service "$(runtime $version)"
@@ -246,9 +259,11 @@ names_stuck_loops() {
 	run -0 readelf -d -V folder/perfmap-agent.node
 	lacks "$output" NEEDED
 	lacks "$output" GLIBC
-	[ "$(nm -Du folder/perfmap-agent.node | awk '$1 == "U" { print $2 }' | xargs)" = \
-		"__errno_location calloc clock_gettime free memchr memcmp memcpy memmem memmove memrchr memset mmap pthread_create pthread_detach realloc sigaction snprintf strchr strlen syscall vsnprintf" ] ||
-		! nm -Du folder/perfmap-agent.node
+	# All of these are in glibc 2.17 and in musl 1.1.
+	for name in $(nm -Du folder/perfmap-agent.node | awk '$1 == "U" { print $2 }'); do
+		[[ $name =~ ^(__errno_location|bcmp|calloc|clock_gettime|free|mem(r?chr|cmp|cpy|mem|move|set)|mmap|pthread_(create|detach)|realloc|sigaction|v?snprintf|str(chr|len)|syscall)$ ]] ||
+			{ echo "$name" && false; }
+	done
 }
 
 @test "a V8 from the future is tried in a child, then served or refused" {

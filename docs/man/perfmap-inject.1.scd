@@ -145,7 +145,7 @@ fork: a few milliseconds per 100 MB that the process has resident. Pages that th
 process writes to meanwhile are copied. Where there is no fork, the listing is in
 place and a warning says so.
 
-While logging, the process spends about a microsecond on each piece of code that
+While logging, the process spends a few microseconds on each piece of code that
 V8 makes or moves, and nothing on code that merely runs. The agent's thread wakes
 50 times a second, and keeps 32 to 64 bytes for each piece. A new Worker pauses
 for some milliseconds, and adds about 400 KB to the logs.
