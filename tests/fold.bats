@@ -252,6 +252,12 @@ compose_waits() {
 	contains "$output" 'syscalls:sys_exit_write has: __syscall_nr, ret'
 }
 
+@test "fold: a damaged declaration in a tracepoint's format costs only that field" {
+	LC_ALL=C sed 's/char\[\] __buf_val/char[\xe8 __buf_val/' "$FIXTURES/fold/write.data" >perf.data
+	run -1 cmp -s perf.data "$FIXTURES/fold/write.data"
+	[ "$(perfmap-fold --weight count | weight)" = 3001 ]
+}
+
 @test "fold: it reads a pipe, but only when told to" {
 	compose_shop
 	cp "$FIXTURES/fold/write.data" other.data

@@ -1,5 +1,6 @@
 #include "perf-scripts/fold/field.h"
 
+#include <ctype.h>
 #include <traceevent/event-parse.h>
 
 /* The layout is that of tracing_data_get() in Linux's tools/perf/util/trace-event-info.c. */
@@ -26,25 +27,66 @@ static bool skip_preamble(struct cursor *in, struct error *err)
 	       cursor_cstring(in, &word, err) && read_block(in, &block, err);
 }
 
+static bool is_identifier(struct span word)
+{
+	for (size_t i = 0; i < word.size; i++)
+		if (word.data[i] != '_' && !isalnum((unsigned char)word.data[i]))
+			return false;
+	return word.size && !isdigit((unsigned char)word.data[0]);
+}
+
+/* Takes "KEY:NUMBER;" off the front. */
+static bool take_number(struct span *line, const char *key, uint64_t *number)
+{
+	struct span item = span_trim(span_cut(line, ';'));
+
+	return span_skip(&item, key) && span_to_u64(span_trim(item), number) && *number <= INT_MAX;
+}
+
+/* "field:TYPE NAME; offset:N; size:N; signed:N;". Arrays and damaged lines are left out. */
+static void restate_field(struct span line, struct text *out)
+{
+	struct span declaration = span_trim(span_cut(&line, ';')), name = { 0 };
+	uint64_t offset, size, is_signed;
+
+	if (!span_skip(&declaration, "field:") || memchr(declaration.data, '[', declaration.size))
+		return;
+	while (declaration.size)
+		name = span_word(&declaration);
+	if (is_identifier(name) && take_number(&line, "offset:", &offset) &&
+	    take_number(&line, "size:", &size) && take_number(&line, "signed:", &is_signed))
+		text_printf(out, "\tfield:int %.*s;\toffset:%d;\tsize:%d;\tsigned:%d;\n",
+			    SPAN_ARGS(name), (int)offset, (int)size, is_signed != 0);
+}
+
 /*
- * Only the fields matter. The print format, a C expression, is what libtraceevent stumbles over in
- * newer kernels' events and in damaged ones, so it gets an empty one.
+ * Libtraceevent trusts its input: it crashes on a damaged declaration, and stumbles over newer
+ * kernels' print formats. So it is given only the plain fields, in words of our own.
  */
 static bool add_format(struct formats *formats, const char *system, struct span format,
 		       struct error *err)
 {
-	static const char marker[] = "\nprint fmt:";
-	CLEANUP(text_deinit) struct text fields = { 0 };
-	const char *end =
-		format.size ? memmem(format.data, format.size, marker, strlen(marker)) : NULL;
+	struct span name = span_cut(&format, '\n'), number = span_cut(&format, '\n');
+	CLEANUP(text_deinit) struct text plain = { 0 };
+	uint64_t id;
 
-	if (!end || (size_t)(end - format.data) > FORMAT_SIZE_MAX)
+	if (format.size > FORMAT_SIZE_MAX || !span_skip(&name, "name: ") ||
+	    !take_number(&number, "ID:", &id))
 		return true;
-	text_add(&fields, span_between(format.data, end));
-	text_printf(&fields, "%s \"\"\n", marker);
-	if (fields.failed)
+	if (!is_identifier(name))
+		name = span_of("tracepoint");
+	text_printf(&plain, "name: %.*s\nID: %d\nformat:\n", SPAN_ARGS(name), (int)id);
+	span_cut(&format, '\n');
+	/* The common fields, then the event's own: an empty line ends each. */
+	for (int part = 0; part < 2; part++) {
+		for (struct span line; (line = span_cut(&format, '\n')).size;)
+			restate_field(line, &plain);
+		text_add(&plain, span_of("\n"));
+	}
+	text_add(&plain, span_of("print fmt: \"\"\n"));
+	if (plain.failed)
 		return error_nomem(err);
-	tep_parse_event(formats->tep, fields.data, fields.size, system);
+	tep_parse_event(formats->tep, plain.data, plain.size, system);
 	return true;
 }
 
@@ -106,9 +148,7 @@ static struct tep_event *format_of(const struct formats *formats, const struct p
 
 static bool is_number(const struct tep_format_field *format)
 {
-	return !(format->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) &&
-	       format->offset >= 0 &&
-	       (format->size == 1 || format->size == 2 || format->size == 4 || format->size == 8);
+	return format->size == 1 || format->size == 2 || format->size == 4 || format->size == 8;
 }
 
 static bool has_word(const char *name, const char *const *words)
