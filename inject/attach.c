@@ -146,7 +146,7 @@ static enum result await_listing(struct attach *attach, struct error *err)
 	return result;
 }
 
-/* After a deoptimisation it is the code that V8 makes next which needs a name. */
+/* After a deoptimisation it is the code that V8 makes next which --once has to catch. */
 static enum result await_recompiling(struct attach *attach, struct error *err)
 {
 	const struct report *report = &attach->channel->control.report;
@@ -199,10 +199,9 @@ static enum result restart(struct attach *attach, struct error *err)
 	attach->inherited = channel->control;
 	memset(channel->control.holders, 0, sizeof(channel->control.holders));
 	lease_set(&channel->control, attach->token, 0);
-	return channel_send(channel, attach->target, err) &&
-			       channel_await_answer(channel, attach->target, err)
-		       ? AGENT_ENDED
-		       : FAILED;
+	if (!channel_send(channel, attach->target, err))
+		return FAILED;
+	return channel_await_answer(channel, attach->target, err) ? AGENT_ENDED : FAILED;
 }
 
 /* A holder's renewal never restarts it: that could set aside the journal which the holder needs. */
@@ -247,7 +246,9 @@ static enum result await_names(struct attach *attach, struct error *err)
 	if (result != DONE || !attach->started)
 		return result;
 	tell_side_effects(attach->target, report);
-	return report->deoptimised ? await_recompiling(attach, err) : DONE;
+	if (report->deoptimised && attach->target->request->action == ACTION_ONCE)
+		return await_recompiling(attach, err);
+	return DONE;
 }
 
 static enum result work_with_agent(struct attach *attach, struct error *err)

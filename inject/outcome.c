@@ -95,8 +95,7 @@ bool describe_unserved(const struct target *target, const struct report *report,
 		   "%d: timed out waiting for %s%s: in a long native call, or still listing",
 		   target->pid, text_string(&names),
 		   report->unserved > MAX_NAMED_THREADS ? " and more" : "");
-	return error_hint(err,
-			  "nothing is left logging for this call; try again, or raise --timeout");
+	return error_hint(err, "nothing was left logging; try again, or raise --timeout");
 }
 
 static const char *threads_word(uint32_t count)
@@ -111,8 +110,7 @@ void tell_side_effects(const struct target *target, const struct report *report)
 			 target->pid);
 	if (report->deoptimised)
 		cli_say("%d: deoptimised %" PRIu32
-			" %s that ran unnamed compiled code; V8 is "
-			"compiling it again (--no-deopt forbids this)",
+			" %s to name a loop that was already running (--no-deopt forbids this)",
 			target->pid, report->deoptimised, threads_word(report->deoptimised));
 	if (report->left_unnamed)
 		cli_warn("%d: a loop in %" PRIu32

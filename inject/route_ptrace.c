@@ -88,9 +88,11 @@ static bool call_entry(struct caller *caller, struct target *target, struct erro
 {
 	uint64_t entry = find_entry(target);
 
-	if (!entry && !load(caller, target, err))
-		return false;
-	entry = entry ? entry : find_entry(target);
+	if (!entry) {
+		if (!load(caller, target, err))
+			return false;
+		entry = find_entry(target);
+	}
 	if (!entry)
 		return error_set(err, "%d: its dlopen() refused the agent%s%s", target->pid,
 				 caller->last_failure ? ": " : "",

@@ -87,6 +87,14 @@ names_stuck_loops() {
 	is_running "$PID"
 }
 
+@test "--once deoptimises a stuck loop too, and then stops" {
+	start_ready node "$WORKLOADS/stuck.js"
+	run -0 perfmap-inject --once "$PID"
+	contains "$output" "deoptimised 1 thread "
+	is_mapped spinRetry
+	status_is off
+}
+
 @test "--once lists and stops" {
 	start_service
 	tell 'compile("before")'

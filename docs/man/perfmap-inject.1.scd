@@ -150,7 +150,7 @@ V8 makes or moves, and nothing on code that merely runs. The agent's thread wake
 50 times a second, and keeps 32 to 64 bytes for each piece. A new Worker pauses
 for some milliseconds, and adds about 400 KB to the logs.
 
-A deoptimisation costs that thread a new warm-up. The command then waits up to
+A deoptimisation costs that thread a new warm-up. *--once* then waits up to
 1.5 seconds for V8 to compile again.
 
 # LIMITS

@@ -6,6 +6,7 @@
 #include "inject/agent/self.h"
 #include "inject/agent/session.h"
 #include "inject/agent/snapshot.h"
+#include "lib/base/vec.h"
 
 #define MAX_THREADS 4096
 #define SCAN_INTERVAL (20 * NS_PER_MS)
@@ -26,20 +27,19 @@
 #define FAILED_CHILD_WEIGHT 8
 #define MAX_SETBACKS 40
 
+/* A free slot is done, and so needs no test of its own in most loops. */
+static struct thread slots[MAX_THREADS];
+
 static struct {
-	struct descriptor folder;
+	struct thread *items;
 	atomic_size_t count; /* of slots that were ever used */
+	struct descriptor folder;
 	bool attaching;
 	bool scanned;
 	bool needs_trial;
 	pid_t agent;
 	uint64_t scan_due;
-	struct thread slots[MAX_THREADS];
-} table;
-
-#define for_each_thread(thread)                                                                 \
-	for (struct thread *thread = table.slots; thread < table.slots + table.count; thread++) \
-		if (thread->task)
+} table = { .items = slots };
 
 void threads_init(bool attaching)
 {
@@ -61,7 +61,8 @@ static void forget(struct thread *thread)
 
 void threads_deinit(void)
 {
-	for_each_thread(thread) forget(thread);
+	vec_for_each(thread, &table)
+		forget(thread);
 	table.count = 0;
 	descriptor_close(&table.folder);
 }
@@ -95,18 +96,18 @@ static void add(struct thread *thread, pid_t task)
 	go_to(thread, status.tid == table.agent ? STEP_DONE : STEP_DISCOVER,
 	      attaching ? 0 : PRELOAD_GRACE);
 	thread->task = task;
-	if (thread == table.slots + table.count)
+	if (thread == table.items + table.count)
 		table.count++;
 }
 
 /* The folder keeps its order, so the search starts after the last find. */
 static void note_task(pid_t task, size_t *hint)
 {
-	struct thread *vacant = table.count < MAX_THREADS ? &table.slots[table.count] : NULL;
+	struct thread *vacant = table.count < MAX_THREADS ? &table.items[table.count] : NULL;
 
 	for (size_t i = 0; i < table.count; i++) {
 		size_t index = (*hint + i) % table.count;
-		struct thread *thread = &table.slots[index];
+		struct thread *thread = &table.items[index];
 
 		if (thread->task == task) {
 			thread->present = true;
@@ -142,7 +143,8 @@ static void read_folder(void)
 /* The folder can skip a live thread when another exits under the reader. */
 static bool has_exited(const struct thread *thread)
 {
-	return !thread->present && syscall(SYS_tgkill, sys_getpid(), thread->tid, 0) != 0;
+	return thread->task && !thread->present &&
+	       syscall(SYS_tgkill, sys_getpid(), thread->tid, 0) != 0;
 }
 
 static void scan(uint64_t now)
@@ -151,11 +153,13 @@ static void scan(uint64_t now)
 		session_fail(FAULT_CLOSED);
 		return;
 	}
-	for_each_thread(thread) thread->present = false;
+	vec_for_each(thread, &table)
+		thread->present = false;
 	read_folder();
 	/* The queue may still point at a thread that is being visited. */
-	for_each_thread(thread) if (thread->step != STEP_VISITING && has_exited(thread))
-		forget(thread);
+	vec_for_each(thread, &table)
+		if (thread->step != STEP_VISITING && has_exited(thread))
+			forget(thread);
 	table.scanned = true;
 	table.scan_due = now + MAX(SCAN_INTERVAL, table.count * SCAN_INTERVAL_PER_THREAD);
 }
@@ -173,9 +177,10 @@ static void plan_listing(struct thread *thread, uint64_t delay)
 		session_fail(thread->setbacks ? FAULT_LAYOUT : FAULT_UNTRIED);
 	else if (table.needs_trial)
 		go_to(thread, STEP_TRIAL, delay);
+	else if (may_fork && thread->original)
+		go_to(thread, STEP_SNAPSHOT, delay);
 	else /* A new Worker's heap is so small that a fork would cost more. */
-		go_to(thread, may_fork && thread->original ? STEP_SNAPSHOT : STEP_LIST_IN_PLACE,
-		      delay);
+		go_to(thread, STEP_LIST_IN_PLACE, delay);
 }
 
 /* The longer a step has taken, the less often it is tried. */
@@ -228,8 +233,7 @@ uint64_t threads_work(void)
 	if (start >= table.scan_due)
 		scan(start);
 	next = table.scan_due;
-	for_each_thread(thread)
-	{
+	vec_for_each(thread, &table) {
 		enum step step = thread->step;
 
 		forking |= step_forks(step) || step == STEP_VISITING;
@@ -321,9 +325,9 @@ void threads_visited(const struct record *record, enum outcome outcome)
 void threads_served(pid_t tid)
 {
 	scan(monotonic_ns());
-	for_each_thread(thread) if (thread->tid == tid &&
-				    advance(&thread->step, STEP_DISCOVER, STEP_DONE))
-		thread->javascript = true;
+	vec_for_each(thread, &table)
+		if (thread->tid == tid && advance(&thread->step, STEP_DISCOVER, STEP_DONE))
+			thread->javascript = true;
 }
 
 /* One that is listed, but then stays out of JavaScript, is not worth waiting for just to look. */
@@ -344,8 +348,7 @@ void threads_report(void)
 	uint64_t now = monotonic_ns();
 
 	report->unserved = 0;
-	for_each_thread(thread)
-	{
+	vec_for_each(thread, &table) {
 		if (!is_awaited(thread, now))
 			continue;
 		if (report->unserved < MAX_NAMED_THREADS)
@@ -356,7 +359,9 @@ void threads_report(void)
 
 bool threads_helpers_are_busy(void)
 {
-	for_each_thread(thread) if (!thread->javascript && thread->tid != table.agent &&
-				    self_task_is_running(thread->task)) return true;
+	vec_for_each(thread, &table)
+		if (thread->task && !thread->javascript && thread->tid != table.agent &&
+		    self_task_is_running(thread->task))
+			return true;
 	return false;
 }
