@@ -81,6 +81,7 @@ run_blocks() {
 @test "manual: off-CPU time" { run_blocks docs/off-cpu.md; }
 @test "manual: why has this frame no name?" { run_blocks docs/unnamed-frames.md; }
 @test "manual: Docker and Kubernetes" { run_blocks docs/containers.md; }
+@test "manual: what runs inside a target" { run_blocks docs/inside-a-target.md; }
 
 @test "manual: every link leads somewhere" {
 	for page in "$ROOT"/*.md "$ROOT"/docs/*.md; do

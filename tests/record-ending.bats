@@ -139,6 +139,7 @@ perf_below() {
 	contains "$output" 'PERF=/usr/lib/linux-tools'
 	run -1 perfmap-record -e no-such-event -- touch ran
 	contains "$output" no-such-event
+	run -2 perfmap-record --no-such-option -- touch ran
 	run -1 perfmap-record -- no-such-command
 	contains "$output" 'cannot run no-such-command'
 	run -1 perfmap-record -o no/such/folder -- touch ran
@@ -166,4 +167,12 @@ perf_below() {
 	ln -s perf.data.raw.1 link
 	run -1 perfmap-record -o link -- true
 	[ "$(cat link)" = mine ]
+}
+
+@test "record: a perf that is done before it has said that it is ready has not failed" {
+	start sh -c 'while :; do :; done'
+	printf '#!/bin/sh\nexec perf record -q -e cpu-clock -o perf.data.raw -p %s -- sleep 0.2\n' "$PID" >hasty
+	chmod +x hasty
+	perfmap-record --perf ./hasty -p "$PID"
+	perf evlist | grep -q cpu-clock
 }

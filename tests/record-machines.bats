@@ -87,7 +87,7 @@ with_sudo() {
 	start "${AS_USER[@]}" sh -c 'while :; do :; done'
 	busy=$PID
 	# Its rings use up what perf may lock beyond a process's own limit.
-	start "${AS_USER[@]}" perfmap-record -o first -F 9999 -- sh -c 'echo ready; exec sleep 60'
+	TMPDIR=$WORK start "${AS_USER[@]}" perfmap-record -o first -F 9999 -- sh -c 'echo ready; exec sleep 60'
 	wait_until grep -q ^ready "$LOG"
 	run -3 "${AS_USER[@]}" perfmap-record -F 999 -p "$forbidden,$busy" -- sleep 0.2
 	contains "$output" "$forbidden (sleep): left out"

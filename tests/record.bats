@@ -104,6 +104,9 @@ load record
 	lacks "$output" cpu-clock
 	contains "$stderr" 'warning: -k raw'
 	contains "$stderr" 'warning: --call-graph fp'
+	run -0 perfmap-record --dry-run --per-thread --user-regs=ip -p "$TARGET"
+	contains "$output" ' --timestamp '
+	contains "$output" 'warning: --user-regs'
 	run -0 perfmap-record --dry-run -a -- sleep 1
 	contains "$output" " -F 99 "
 	run -1 sh -c 'perfmap-record --dry-run -- true >/dev/full'

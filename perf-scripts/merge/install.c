@@ -27,42 +27,6 @@ static bool read_whole_lines(struct installed_map *map, struct merger *merger, s
 	return true;
 }
 
-static enum writer writer_of_descriptor(const struct process *process, const char *number)
-{
-	CLEANUP(text_deinit) struct text info = { 0 };
-	char path[sizeof("fdinfo/") + NAME_MAX];
-	unsigned long flags;
-
-	snprintf(path, sizeof(path), "fdinfo/%s", number);
-	if (!file_read_at(process->dir, path, &info))
-		return WRITER_OVERWRITES;
-	flags = strtoul(process_status_field(text_span(&info), "flags").data, NULL, 8);
-	if ((flags & O_ACCMODE) == O_RDONLY)
-		return WRITER_NONE;
-	return flags & O_APPEND ? WRITER_APPENDS : WRITER_OVERWRITES;
-}
-
-/* If its descriptors are hidden from us, assume the worst. */
-static enum writer find_writer(const struct installed_map *map)
-{
-	AUTO_CLOSEDIR DIR *descriptors = file_list_folder(map->process.dir, "fd");
-	enum writer worst = WRITER_NONE;
-	const struct dirent *entry;
-	struct stat ours, theirs;
-
-	if (!descriptors || fstat(map->fd, &ours) != 0)
-		return WRITER_OVERWRITES;
-	while ((entry = readdir(descriptors))) {
-		enum writer writer = WRITER_NONE;
-
-		if (fstatat(dirfd(descriptors), entry->d_name, &theirs, 0) == 0 &&
-		    file_is_same(&ours, &theirs))
-			writer = writer_of_descriptor(&map->process, entry->d_name);
-		worst = MAX(worst, writer);
-	}
-	return worst;
-}
-
 /* This has to be asked before we open the map for writing ourselves. */
 static bool has_any_writer(const struct installed_map *map)
 {
@@ -76,6 +40,7 @@ bool installed_map_open(struct installed_map *map, pid_t pid, struct merger *mer
 			struct error *err)
 {
 	bool is_being_written;
+	struct stat file;
 
 	*map = (struct installed_map){ .place.folder = -1, .fd = -1 };
 	if (!process_open(&map->process, pid, err) ||
@@ -87,7 +52,9 @@ bool installed_map_open(struct installed_map *map, pid_t pid, struct merger *mer
 		return err->code == ENOENT;
 	if (flock(map->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
 		return error_set(err, "%s: another program is rewriting it", map->place.shown);
-	map->writer = find_writer(map);
+	if (fstat(map->fd, &file) != 0)
+		return error_errno(err, "%s", map->place.shown);
+	map->writer = process_find_writer(&map->process, &file);
 	/* It is another process, such as a helper that the runtime feeds through a pipe. */
 	if (is_being_written && map->writer == WRITER_NONE)
 		map->writer = WRITER_OVERWRITES;

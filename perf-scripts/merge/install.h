@@ -3,14 +3,8 @@
 #define PERFMAP_MERGE_INSTALL_H
 
 #include "lib/map/place.h"
+#include "lib/proc/writer.h"
 #include "perf-scripts/merge/merger.h"
-
-/* In the order of how little they allow. */
-enum writer {
-	WRITER_NONE,
-	WRITER_APPENDS,	   /* as our agent does: we may add lines too */
-	WRITER_OVERWRITES, /* as V8's flag does: it would write over lines that we add */
-};
 
 struct installed_map {
 	struct process process;

@@ -1,7 +1,6 @@
 #include "perf-scripts/record/defaults.h"
 
 #include "lib/base/file.h"
-#include "lib/cli/message.h"
 #include "lib/runtime/recognise.h"
 
 #include <fcntl.h>
@@ -23,9 +22,6 @@
 #define PERF_RING_SIZE (512 * KIB)
 #define LARGEST_RING (32 * MIB)
 #define ALL_RINGS (256 * MIB)
-
-/* Where LuaJIT's interpreter keeps its state. perf samples them all along with a stack dump. */
-#define LUA_REGISTERS "bx,dx,bp,sp,ip,r14"
 
 static unsigned int default_rate(const struct settings *settings)
 {
@@ -52,7 +48,7 @@ static bool records_every_event(const struct settings *settings)
 	return settings->off_cpu;
 }
 
-static uint32_t choose_stack_dump(const char *call_graph, unsigned int runtimes)
+uint32_t sampling_stack_dump(const char *call_graph, unsigned int runtimes)
 {
 	struct span mode = span_of(call_graph ? call_graph : "");
 	uint64_t size;
@@ -116,7 +112,7 @@ struct sampling sampling_choose(const struct settings *settings, unsigned int ru
 				uint64_t free_space)
 {
 	struct sampling sampling = {
-		.stack_dump = choose_stack_dump(settings->perf.call_graph, runtimes),
+		.stack_dump = sampling_stack_dump(settings->perf.call_graph, runtimes),
 		.kernel = settings->sudo || sampling_is_allowed(0, true),
 		.tracepoints =
 			access("/sys/kernel/tracing/events/sched/sched_switch/id", R_OK) == 0 ||
@@ -172,8 +168,7 @@ static void add_events(struct words *out, const struct settings *settings,
 		words_add(out, "-F");
 		words_addf(out, "%u", default_rate(settings));
 	}
-	/* A timer needs no hardware counter, and its registers are those of the sampled
-	 * instruction. */
+	/* A timer needs no hardware counter, and has no skid between address and registers. */
 	if (!chosen->events.count && !settings->off_cpu)
 		add_event(out, "cpu-clock");
 	for (size_t i = 0; i < chosen->words.count; i++) {
@@ -202,12 +197,14 @@ void sampling_add_options(struct words *out, const struct settings *settings,
 		words_add(out, "-k");
 		words_add(out, "mono");
 	}
+	/* With one ring a thread, perf thinks that samples can do without a time. */
+	if (chosen->per_thread)
+		words_add(out, "--timestamp");
 	if (!chosen->call_graph) {
 		words_add(out, "--call-graph");
 		words_addf(out, "dwarf,%" PRIu32, sampling->stack_dump);
 	}
-	/* perf falls back to user code by itself, but newer kernels also refuse its kernel call
-	 * chains. */
+	/* perf falls back to user code by itself, but newer kernels also refuse kernel chains. */
 	if (!sampling->kernel)
 		words_add(out, "--user-callchains");
 	if (!sampling->stack_dump && !chosen->registers)
@@ -219,70 +216,4 @@ void sampling_add_options(struct words *out, const struct settings *settings,
 	/* Its thread for BPF events delays perf's exit by up to a second. */
 	words_add(out, "--no-bpf-event");
 	add_events(out, settings, sampling);
-}
-
-static bool is_monotonic(const char *clock)
-{
-	struct span name = span_of(clock);
-
-	if (strncasecmp(clock, "CLOCK_", strlen("CLOCK_")) == 0)
-		span_advance(&name, strlen("CLOCK_"));
-	return !strcasecmp(name.data, "mono") || !strcasecmp(name.data, "monotonic") ||
-	       span_is(name, "1");
-}
-
-static void warn_of_flags(const struct settings *settings)
-{
-	static const struct {
-		const char *flag, *cost;
-	} costly[] = {
-		{ "-i", "later threads and processes will not be sampled" },
-		{ "--no-inherit", "later threads and processes will not be sampled" },
-		{ "--per-thread", "later threads and processes will not be sampled" },
-		{ "--all-kernel", "only samples taken in the kernel will have JS or Lua frames" },
-		{ "--kernel-callchains", "JS and Lua frames are in the user part of a stack" },
-		{ "--no-timestamp", "samples without a time cannot be matched with moving code" },
-		{ "--overwrite",
-		  "records of what was mapped may be overwritten, and frames lose their names" },
-		{ "--synth",
-		  "without the mappings that exist already, native frames have no names" },
-	};
-
-	vec_for_each(word, &settings->perf.words) {
-		struct span rest = span_of(*word), flag = span_cut(&rest, '=');
-
-		for (size_t i = 0; i < ARRAY_SIZE(costly); i++)
-			if (span_is(flag, costly[i].flag))
-				cli_warn("%s: %s", costly[i].flag, costly[i].cost);
-	}
-}
-
-void sampling_warn(const struct settings *settings, unsigned int runtimes)
-{
-	const struct perf_choices *chosen = &settings->perf;
-	uint32_t dump = choose_stack_dump(chosen->call_graph, runtimes);
-
-	if (chosen->whole_machine)
-		cli_warn(
-			"perf will sample other processes too, but only those of -p or of the command get names");
-	if (!runtimes)
-		return;
-	if (chosen->clock && !is_monotonic(chosen->clock))
-		cli_warn("-k %s: code that moves may get a wrong name, since journals use -k mono",
-			 chosen->clock);
-	if (!dump)
-		cli_warn(
-			"--call-graph %s: interpreted JS will have no names, and stacks will end at LuaJIT's VM\n"
-			"  a bare -g gives whole stacks",
-			chosen->call_graph);
-	else if (dump < choose_stack_dump(NULL, runtimes))
-		cli_warn(
-			"--call-graph %s: deep stacks will lose their outer frames\n"
-			"  a bare -g takes %" PRIu32 " bytes",
-			chosen->call_graph, choose_stack_dump(NULL, runtimes));
-	if (!dump && chosen->registers && *chosen->registers && (runtimes & RUNTIME_LUAJIT) &&
-	    !(strstr(chosen->registers, "bx") && strstr(chosen->registers, "r14")))
-		cli_warn("--user-regs=%s: interpreted Lua is named from " LUA_REGISTERS,
-			 chosen->registers);
-	warn_of_flags(settings);
 }

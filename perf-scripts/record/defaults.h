@@ -4,6 +4,9 @@
 
 #include "perf-scripts/record/settings.h"
 
+/* Where LuaJIT's interpreter keeps its state. perf samples them all along with a stack dump. */
+#define LUA_REGISTERS "bx,dx,bp,sp,ip,r14"
+
 struct sampling {
 	uint32_t stack_dump; /* bytes a sample; 0 if the user chose frame pointers */
 	uint64_t ring_size;  /* bytes a CPU */
@@ -25,7 +28,7 @@ bool sampling_is_allowed(pid_t pid, bool kernel);
 void sampling_add_options(struct words *out, const struct settings *settings,
 			  const struct sampling *sampling);
 
-/* Warns of each of the user's options that will cost names. */
-void sampling_warn(const struct settings *settings, unsigned int runtimes);
+/* The bytes that a value of --call-graph asks for; for NULL, those that the runtimes need. */
+uint32_t sampling_stack_dump(const char *call_graph, unsigned int runtimes);
 
 #endif

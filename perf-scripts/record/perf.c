@@ -31,12 +31,17 @@ static bool command(struct perf *perf, const char *line)
 	return read(perf->control, answer, sizeof(answer)) > 0;
 }
 
-/* Without the control socket, the sign is that it has begun its file. */
-static bool wait_for_output(struct perf *perf, const char *output)
+static bool has_output(const char *output)
 {
 	struct stat file;
 
-	while (stat(output, &file) != 0 || !file.st_size) {
+	return stat(output, &file) == 0 && file.st_size;
+}
+
+/* Without the control socket, the sign is that it has begun its file. */
+static bool wait_for_output(struct perf *perf, const char *output)
+{
+	while (!has_output(output)) {
 		if (perf_has_ended(perf))
 			return false;
 		sleep_ns(POLL_MS * NS_PER_MS);
@@ -111,6 +116,9 @@ static bool explain_failure(const struct perf *perf, struct error *err)
 		  *text ? ":" : "", text);
 	if (strstr(text, "perf_event_mlock_kb") || strstr(text, "failed to mmap"))
 		err->code = ENOMEM;
+	if (strstr(text, "unknown option") || strstr(text, "unknown switch") ||
+	    strstr(text, "Ambiguous option"))
+		err->code = EINVAL;
 	/* Ubuntu's /usr/bin/perf is a script that wants the running kernel's own package. */
 	if (strstr(text, "perf not found for kernel"))
 		error_hint(err, "any version will do: PERF=/usr/lib/linux-tools/VERSION/perf");
@@ -153,8 +161,8 @@ bool perf_start(struct perf *perf, const struct words *options, const char *outp
 		return false;
 	if (controlled ? command(perf, "ping\n") : wait_for_output(perf, output))
 		return true;
-	perf_stop(perf);
-	return explain_failure(perf, err);
+	/* It may have done its whole job already, as with a small --max-size. */
+	return (perf_stop(perf) && has_output(output)) || explain_failure(perf, err);
 }
 
 bool perf_enable(struct perf *perf)

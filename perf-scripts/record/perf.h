@@ -14,7 +14,8 @@ struct perf {
 
 /*
  * Returns once perf has opened its events, so this is also the test of whether sampling is allowed.
- * The error's code is EACCES if the kernel refused, and ENOMEM if it has no room for the rings.
+ * The error's code is EACCES if the kernel refused, ENOMEM if it has no room for the rings, and
+ * EINVAL for an option that perf does not know.
  */
 bool perf_start(struct perf *perf, const struct words *options, const char *output, bool controlled,
 		struct error *err);

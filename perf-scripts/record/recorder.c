@@ -2,6 +2,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/cli/options.h"
 #include "perf-scripts/record/meter.h"
 #include "perf-scripts/record/node.h"
 #include "perf-scripts/record/report.h"
@@ -274,7 +275,7 @@ int recorder_run(const struct settings *settings, const struct files *files,
 	archive_deinit(&recorder.archive);
 	process_close(&recorder.keeper);
 	if (!recorded)
-		return cli_fail(&err);
+		return recorder.sampler.misused ? cli_usage(&err) : cli_fail(&err);
 	recorder.partial |= recorder.injector.missed_one || recorder.sampler.missed_one;
 	return recorder.partial ? STATUS_PARTIAL : STATUS_DONE;
 }

@@ -11,7 +11,7 @@
 #include "perf-scripts/record/lua.h"
 #include "perf-scripts/record/settings.h"
 
-/* Returns STATUS_FAILED only if nothing was recorded. `follower` may have been forked already. */
+/* STATUS_FAILED and STATUS_USAGE mean nothing was recorded. `follower` may be forked already. */
 int recorder_run(const struct settings *settings, const struct files *files,
 		 const struct briefing *briefing, struct follower *follower);
 

@@ -1,6 +1,7 @@
 #include "perf-scripts/record/sampler.h"
 
 #include "lib/cli/message.h"
+#include "perf-scripts/record/costs.h"
 #include "perf-scripts/record/selection.h"
 
 #include <sys/stat.h>
@@ -19,7 +20,7 @@ void sampler_init(struct sampler *sampler, const struct settings *settings,
 		.targets = targets,
 		.sampling = sampling_choose(settings, runtimes, files_free_space(files)),
 	};
-	sampling_warn(settings, runtimes);
+	warn_of_costs(settings, runtimes);
 }
 
 /* Samples taken before the walker is attached would lack their Lua stacks. */
@@ -91,6 +92,8 @@ static bool adjust(struct sampler *sampler, const struct error *failure)
 		targets_refresh(sampler->targets);
 		return sampler->targets->all.count > 0;
 	}
+	if (sampler->misused)
+		return false;
 	if (failure->code == EACCES)
 		return leave_out_refused(sampler);
 	/* The user's other recordings count against the memory that this one may lock. */
@@ -116,6 +119,7 @@ static bool start(struct sampler *sampler, const char *output, bool is_trial, st
 			       err))
 			return true;
 		remove_tree(output);
+		sampler->misused = err->code == EINVAL;
 		if ((adjustments == MOST_ADJUSTMENTS || !adjust(sampler, err)) &&
 		    sampler->targets->all.count)
 			return false;

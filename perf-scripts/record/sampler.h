@@ -13,6 +13,7 @@ struct sampler {
 	struct sampling sampling;
 	struct perf perf;
 	bool disabled;	 /* perf waits for sampler_enable() */
+	bool misused;	 /* it does not know one of the user's options */
 	bool missed_one; /* a process that the user named may not be sampled */
 };
 

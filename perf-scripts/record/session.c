@@ -269,7 +269,7 @@ int session_run(const struct settings *settings, char **argv)
 		status = resolve_all(settings, &session.files, status);
 	} else {
 		rotation_undo(&session.rotation);
-		status = STATUS_FAILED;
+		status = status == STATUS_USAGE ? STATUS_USAGE : STATUS_FAILED;
 	}
 	if (session.scratch[0])
 		remove_tree(session.scratch);

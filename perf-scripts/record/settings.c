@@ -57,6 +57,7 @@ static bool note_perf_option(struct settings *settings, enum key key, const char
 	perf->ring |= key == KEY_RING;
 	perf->delay |= key == KEY_DELAY;
 	perf->control |= key == KEY_CONTROL;
+	perf->per_thread |= key == KEY_PER_THREAD;
 	perf->several_files |= key == KEY_SEVERAL_FILES;
 	perf->whole_machine |= key == KEY_WHOLE_MACHINE;
 	perf->own_targets |= key == KEY_WHOLE_MACHINE || key == KEY_THREADS;

@@ -13,7 +13,7 @@ struct perf_choices {
 	const char *clock;
 	const char *registers;
 	const char *frequency;
-	bool period, ring, delay, control;
+	bool period, ring, delay, control, per_thread;
 	bool own_targets; /* -a, -u or -t: perf is not given our list of processes */
 	bool whole_machine;
 	bool several_files;

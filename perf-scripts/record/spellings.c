@@ -34,6 +34,7 @@ static const struct known_option known_options[] = {
 	{ "delay", 'D', VALUE_REQUIRED, KEY_DELAY },
 	{ "control", 0, VALUE_REQUIRED, KEY_CONTROL },
 	{ "tid", 't', VALUE_REQUIRED, KEY_THREADS },
+	{ "per-thread", 0, VALUE_NONE, KEY_PER_THREAD },
 	{ "all-cpus", 'a', VALUE_NONE, KEY_WHOLE_MACHINE },
 	{ "cpu", 'C', VALUE_REQUIRED, KEY_OTHER },
 	{ "uid", 'u', VALUE_REQUIRED, KEY_WHOLE_MACHINE },
