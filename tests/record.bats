@@ -24,7 +24,8 @@ load record
 @test "record: a command keeps its input, output, NODE_OPTIONS and signal dispositions" {
 	local probe='cat; node -p "Error.stackTraceLimit"; grep -E "^Sig(Ign|Blk)" /proc/self/status; ls /proc/self/fd'
 
-	export NODE_OPTIONS=--stack-trace-limit=77
+	export NODE_OPTIONS=--stack-trace-limit=77 TMPDIR=$WORK/$'odd "folder\n'
+	mkdir "$TMPDIR"
 	echo input | sh -c "$probe" >alone
 	echo input | perfmap-record -q -- sh -c "$probe" >recorded
 	diff alone recorded
@@ -33,9 +34,10 @@ load record
 @test "record: a launched Node gets names without its environment or addons, as another user, and as PID 1" {
 	open_to_user
 	work="$(command -v node) $WORKLOADS/busy-for.js"
-	perfmap-record -F 199 -- sh -c "env -i $work noEnvironment 900
+	mkdir -m 700 private
+	TMPDIR=$WORK/private perfmap-record -F 199 -- sh -c "env -i $work noEnvironment 900
 		node --no-addons $WORKLOADS/busy-for.js noAddons 1200
-		${AS_USER[*]} $work otherUser 900; unshare -pf --mount-proc $work ownPids 900"
+		${AS_USER[*]} $work otherUser 900; unshare -pf --mount-proc $work ownPids 400"
 	adopt_recorded
 	names 'JS:noEnvironment' 5
 	names 'JS:noAddons' 5
@@ -49,7 +51,7 @@ load record
 		echo "$NODE_OPTIONS" >options'
 	echo >go
 	wait_until grep -qs 42 answer
-	rm -r "$(grep -oE '/tmp/perfmap-record\.[^/]*' options)"
+	rm -r "$(grep -oE '/[a-z/]*/perfmap-record\.[^/]*' options)"
 }
 
 @test "record: Node, LuaJIT and a C program at once, with one PID that does not exist" {

@@ -131,7 +131,7 @@ stops perf and the logging; finish with *perfmap-resolve -i* _FILE.raw_ *-o* _FI
 SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1 and SIGUSR2, when sent to
 *perfmap-record* alone, are passed on to a launched command. The first four also
 end the recording. If descendants outlive the command, a small folder
-_/tmp/perfmap-record.XXXXXX_ stays, because their *NODE_OPTIONS* names it.
+_/var/tmp/perfmap-record.XXXXXX_ stays, because their *NODE_OPTIONS* names it.
 
 # EXAMPLES
 
@@ -159,9 +159,10 @@ command, and 50 ms under *--tree*. A LuaJIT, or a Node that has to be attached,
 has no names before that. A process that enters the container later, as with
 *docker exec*, is not a descendant and is not recorded.
 
-A launched Node must be able to read the loader in _/tmp_ (or *$TMPDIR*), or it
-does not start. Attach with *-p* to one that runs with *--permission*, or in a
-sandbox with a _/tmp_ of its own.
+A launched Node must be able to read the loader, or it does not start. That is in
+*$TMPDIR*, if all users can reach it and its path needs no quotes, or else in
+_/var/tmp_, _/tmp_ or _/dev/shm_. Attach with *-p* to a Node that runs with
+*--permission*, or in a sandbox that hides that folder.
 
 # EXIT STATUS
 

@@ -3,6 +3,7 @@
 #include "lib/base/file.h"
 #include "lib/cli/message.h"
 #include "lib/map/journal.h"
+#include "perf-scripts/record/preload.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

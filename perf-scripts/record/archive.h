@@ -7,9 +7,6 @@
 #include "lib/proc/maps.h"
 #include "perf-scripts/record/files.h"
 
-/* Where, in the loader's folder, launched Nodes write. */
-#define PRELOAD_JOURNALS "journals"
-
 /* A mapped file, held open so that it outlives its container, or an upgrade. */
 struct held_file {
 	int fd;

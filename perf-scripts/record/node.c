@@ -1,14 +1,11 @@
 #include "perf-scripts/record/node.h"
 
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
 #include "lib/cli/message.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/statvfs.h>
 
 /* Two renewals in a row may be late or fail. */
 #define RENEWALS_PER_LEASE 3
@@ -35,61 +32,6 @@ void preload_words(struct words *out, const struct settings *settings, const cha
 {
 	add_action(out, settings, action);
 	words_addf(out, "--preload=%s", folder);
-}
-
-/* The agent is a library, so the folder must allow execution. Children may be other users. */
-static bool make_folder(char *folder, struct error *err)
-{
-	const char *const parents[] = { getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
-	char path[PATH_MAX];
-	struct statvfs mount;
-
-	for (size_t i = 0; i < ARRAY_SIZE(parents); i++) {
-		if (!parents[i] || parents[i][0] != '/' || statvfs(parents[i], &mount) != 0 ||
-		    (mount.f_flag & ST_NOEXEC))
-			continue;
-		snprintf(path, sizeof(path), "%s/perfmap-record.XXXXXX", parents[i]);
-		/* The real path is the one that shows in a Node's environment and mappings. */
-		if (mkdtemp(path) && chmod(path, 0755) == 0 && realpath(path, folder))
-			return true;
-	}
-	folder[0] = '\0';
-	error_set(err, "no folder for Node's agent: /tmp and /var/tmp are read-only or noexec");
-	return error_hint(err, "set TMPDIR to one that is neither");
-}
-
-bool preload_make(const struct settings *settings, char *folder, struct text *node_options,
-		  struct error *err)
-{
-	CLEANUP(words_deinit) struct words words = { 0 };
-	AUTO_CLOSE int answer = memfd_create("NODE_OPTIONS", MFD_CLOEXEC);
-
-	if (!make_folder(folder, err))
-		return false;
-	preload_words(&words, settings, folder, LEASE_TAKE);
-	if (answer >= 0 &&
-	    child_run(&words, (struct child_setup){ .out = answer }) == STATUS_DONE &&
-	    lseek(answer, 0, SEEK_SET) == 0 && file_read_all(answer, MIB, node_options)) {
-		text_truncate(node_options, strcspn(text_string(node_options), "\n"));
-		return true;
-	}
-	remove_tree(folder);
-	folder[0] = '\0';
-	return error_set(err,
-			 "launched Nodes cannot load the agent, and will be attached by ptrace");
-}
-
-/* Survivors still have the loader in NODE_OPTIONS, and a Node that could not find it would fail. */
-void preload_remove(const char *folder, const struct process *keeper)
-{
-	CLEANUP(text_deinit) struct text journals = { 0 };
-	AUTO_FREE struct pids survivors = { 0 };
-	struct error ignored;
-
-	if (keeper->pid)
-		process_children(keeper, &survivors, &ignored);
-	text_printf(&journals, "%s/" PRELOAD_JOURNALS, folder);
-	remove_tree(survivors.count ? text_string(&journals) : folder);
 }
 
 static pid_t start(const struct words *words, struct child_setup setup)

@@ -27,16 +27,6 @@ void injector_words(struct words *out, const struct settings *settings, enum lea
 void preload_words(struct words *out, const struct settings *settings, const char *folder,
 		   enum lease_action action);
 
-/*
- * Makes a folder from which launched Nodes load the agent, and gives the words for NODE_OPTIONS.
- * `folder` holds PATH_MAX bytes.
- */
-bool preload_make(const struct settings *settings, char *folder, struct text *node_options,
-		  struct error *err);
-
-/* Removes as much of it as the processes that are left below the keeper can do without. */
-void preload_remove(const char *folder, const struct process *keeper);
-
 /* Starts what is due, one attach at a time, and never waits. True while an attach is under way. */
 bool injector_work(struct injector *injector, struct targets *targets);
 

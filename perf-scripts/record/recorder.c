@@ -5,6 +5,7 @@
 #include "lib/cli/options.h"
 #include "perf-scripts/record/meter.h"
 #include "perf-scripts/record/node.h"
+#include "perf-scripts/record/preload.h"
 #include "perf-scripts/record/report.h"
 #include "perf-scripts/record/sampler.h"
 #include "perf-scripts/record/selection.h"

@@ -94,7 +94,8 @@ static bool check_way(struct rotation *rotation, struct error *err)
 	if (!obstacle)
 		obstacle = find_obstacle(&rotation->old);
 	if (obstacle)
-		error_set(err, "%s: it is in the way, and is not a recording of yours", obstacle);
+		error_set(err, "%s: it is in the way: a link, a folder, a device or another user's",
+			  obstacle);
 	else if (!lock_folder(&rotation->now, &rotation->lock))
 		error_set(err, "%s: another perfmap-record is writing it", rotation->now.resolved);
 	else

@@ -2,7 +2,7 @@
 
 #include "lib/cli/message.h"
 #include "perf-scripts/record/command.h"
-#include "perf-scripts/record/node.h"
+#include "perf-scripts/record/preload.h"
 #include "perf-scripts/record/recorder.h"
 #include "perf-scripts/record/resolving.h"
 #include "perf-scripts/record/rotation.h"

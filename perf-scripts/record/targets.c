@@ -3,6 +3,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/cli/message.h"
+#include "perf-scripts/record/preload.h"
 
 #include <fcntl.h>
 
@@ -28,38 +29,21 @@ struct target *targets_find(const struct targets *targets, pid_t pid)
 	return NULL;
 }
 
-/* Another user cannot write a journal into the loader's folder. */
-static bool has_loader(const struct targets *targets, const struct process *process)
-{
-	CLEANUP(text_deinit) struct text environment = { 0 };
-	struct stat folder;
-
-	return targets->preloaded && stat(targets->preloaded, &folder) == 0 &&
-	       (process->uid == folder.st_uid || process->uid == 0) &&
-	       file_read_at(process->dir, "environ", &environment) &&
-	       memmem(text_string(&environment), environment.size, targets->preloaded,
-		      strlen(targets->preloaded));
-}
-
-static bool maps_agent(const struct targets *targets, const struct mappings *mappings)
-{
-	vec_for_each(mapping, mappings)
-		if (span_starts(span_of(mapping->path), targets->preloaded))
-			return true;
-	return false;
-}
-
-/* --no-addons keeps the loader from its work, and packaged programs may ignore NODE_OPTIONS. */
+/* --no-addons or a read-only sandbox defeats the loader; packaged programs may ignore it. */
 static void check_preloading(const struct targets *targets, struct target *target, uint64_t cpu)
 {
-	CLEANUP(mappings_deinit) struct mappings mappings = { 0 };
-	struct error ignored;
-
 	if (target->node == ATTACHMENT_PRELOADING &&
-	    cpu - target->cpu_at_exec > (uint64_t)sysconf(_SC_CLK_TCK) * LOADER_CPU_MS / 1000 &&
-	    mappings_read(&mappings, &target->process, &ignored) && mappings.count)
-		target->node =
-			maps_agent(targets, &mappings) ? ATTACHMENT_PRELOADED : ATTACHMENT_WANTED;
+	    cpu - target->cpu_at_exec > (uint64_t)sysconf(_SC_CLK_TCK) * LOADER_CPU_MS / 1000)
+		target->node = preload_is_used(targets->preloaded, &target->process)
+				       ? ATTACHMENT_PRELOADED
+				       : ATTACHMENT_WANTED;
+}
+
+static enum attachment way_into_node(const struct targets *targets, const struct process *process)
+{
+	return targets->preloaded && preload_is_offered(targets->preloaded, process)
+		       ? ATTACHMENT_PRELOADING
+		       : ATTACHMENT_WANTED;
 }
 
 static bool recognise_target(struct targets *targets, struct target *target, bool is_bare_fork,
@@ -74,8 +58,7 @@ static bool recognise_target(struct targets *targets, struct target *target, boo
 		return false;
 	/* A fork of Node runs no JS: it is on its way to an exec, or is listing code for us. */
 	if ((target->runtimes & RUNTIME_NODE) && !target->node && !is_bare_fork)
-		target->node = has_loader(targets, &target->process) ? ATTACHMENT_PRELOADING
-								     : ATTACHMENT_WANTED;
+		target->node = way_into_node(targets, &target->process);
 	if ((target->runtimes & RUNTIME_LUAJIT) && !target->lua)
 		target->lua = ATTACHMENT_WANTED;
 	return true;

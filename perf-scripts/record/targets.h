@@ -36,7 +36,7 @@ struct targets {
 	struct recogniser recogniser;
 	const struct process *root; /* its descendants are targets, though it is none; or NULL */
 	pid_t self;		    /* it and its descendants are never found by way of a parent */
-	const char *preloaded;	    /* a Node with this in its environment needs no injection */
+	const char *preloaded;	    /* the loader's folder, or NULL */
 	bool follow;
 	size_t ever_added;
 	uint64_t newest_pid; /* of the machine, when children were last looked for */
