@@ -84,6 +84,13 @@ setup_file() { build_jit; }
 	all_are nobody '[unknown]'
 }
 
+@test "code that ran before the attach is not named by the later listing" {
+	record_jit -- run=nobody "$SAVED" "$RENDER" run=renderPage
+	run -0 perfmap-resolve
+	contains "$output" "from before logging began"
+	all_are nobody '[unknown]'
+}
+
 @test "a process without any source is reported, with the command that gives it one" {
 	record_jit -- run=nobody
 	run -0 perfmap-resolve

@@ -18,7 +18,8 @@ enum fate {
 
 	FATE_FIRST_UNNAMED,
 	FATE_NO_SOURCE = FATE_FIRST_UNNAMED, /* JIT code of a process that nothing describes */
-	FATE_NOT_LOGGING,		     /* before its journal starts, or after it stops */
+	FATE_NOT_YET,			     /* before its journal starts */
+	FATE_STOPPED,			     /* after that stops */
 	FATE_NOT_LISTED,		     /* the journal or map has nothing there */
 	FATE_INTERPRETED,		     /* JavaScript, without the stack that tells which */
 	FATE_NO_FILE,

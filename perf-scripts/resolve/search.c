@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <time.h>
 
 struct search {
 	struct resolver *resolver;
@@ -291,31 +290,25 @@ static bool use_given(struct search *search, struct error *err)
 	return true;
 }
 
-/* When the program started, by the wall clock; 0 if that is not known. */
-static time_t start_of(const struct search *search)
+static bool is_leftover(const struct search *search, int fd)
 {
-	const struct process *live = &search->target->live;
-	struct timespec wall, up;
-	time_t start = 0;
+	const struct target *target = search->target;
+	struct stat file;
+	time_t start;
 
-	if (clock_wall_time(perf_reader_meta(search->resolver->reader),
-			    search->target->process->life.from, &start) ||
-	    !live->pid)
-		return start;
-	clock_gettime(CLOCK_REALTIME, &wall);
-	clock_gettime(CLOCK_BOOTTIME, &up);
-	return wall.tv_sec - up.tv_sec +
-	       (time_t)(live->start_ticks / (uint64_t)sysconf(_SC_CLK_TCK));
+	if (!clock_wall_time(perf_reader_meta(search->resolver->reader), target->process->life.from,
+			     &start))
+		return target->live.pid && process_is_newer_than(&target->live, fd);
+	/* File times lag the clock a little, and both are rounded. */
+	return fstat(fd, &file) == 0 && file.st_mtime + 2 < start;
 }
 
 static struct source *read_map_at(const struct search *search, const struct place *place,
 				  struct error *err)
 {
 	AUTO_CLOSE int fd = place_open(place, O_RDONLY, trusted_user(search), err);
-	struct stat file;
 
-	/* Two seconds cover all the rounding. */
-	if (fd >= 0 && fstat(fd, &file) == 0 && file.st_mtime + 2 < start_of(search)) {
+	if (fd >= 0 && is_leftover(search, fd)) {
 		cli_warn("%s is older than its process, and is not used", place->shown);
 		search->target->has_stale_map = true;
 		return NULL;

@@ -7,6 +7,8 @@
 
 /* Causes below this percentage are not worth a line. */
 #define NOTABLE 0.5
+/* Nor are fewer stacks than this. */
+#define FEW_STACKS 5
 /* perf report and perf script cut stacks here, unless they are told otherwise. */
 #define PERF_MAX_STACK 127
 #define DUMP_SIZE_MAX 65528
@@ -135,66 +137,81 @@ static void explain_no_symbol(struct summary *summary)
 			    "\n    install its debug symbols (a -dbgsym or -debuginfo package)");
 }
 
-static void explain_no_source(struct summary *summary)
+static const struct source *journal_of(const struct target *target)
 {
-	const struct target *target;
-
-	text_printf(&summary->out, "JIT code of ");
-	target = add_processes(summary, FATE_NO_SOURCE);
-	if (target)
-		text_printf(&summary->out,
-			    ", never injected: it has no journal, jitdump or map\n"
-			    "    record with perfmap-record, or first run: perfmap-inject %" PRIu32
-			    " (LuaJIT: perfmap-luajit --follow %" PRIu32 ")",
-			    target->process->pid, target->process->pid);
-}
-
-static void explain_not_logging(struct summary *summary)
-{
-	const struct source *journal = NULL;
-	const struct target *target;
-
-	text_printf(&summary->out, "code of ");
-	target = add_processes(summary, FATE_NOT_LOGGING);
-	if (!target)
-		return;
 	vec_for_each(source, &target->sources)
 		if ((*source)->kind == SOURCE_JOURNAL)
-			journal = *source;
-	if (journal && journal->last_stop > journal->last_start &&
-	    journal->last_stop <= summary->resolver->last_time)
-		text_printf(&summary->out, " after logging stopped (%s)", journal->stop_reason);
-	else
-		text_printf(&summary->out, " while logging was stopped or had not started");
-	text_printf(&summary->out,
-		    "\n    record with perfmap-record, or keep it on while you record: %s %" PRIu32,
-		    journal && strcmp(journal->owner.runtime, "luajit") == 0
-			    ? "perfmap-luajit --follow"
-			    : "perfmap-inject",
-		    target->process->pid);
+			return *source;
+	return NULL;
 }
 
-static void explain_not_listed(struct summary *summary)
+static void add_logging_command(struct summary *summary, const struct target *target)
 {
-	const struct target *target;
-	bool has_journal = false;
+	const struct source *journal = journal_of(target);
+	uint32_t pid = target->process->pid;
+	struct text *out = &summary->out;
 
-	text_printf(&summary->out, "code of ");
-	target = add_processes(summary, FATE_NOT_LISTED);
-	if (!target)
-		return;
-	vec_for_each(source, &target->sources)
-		has_journal |= (*source)->kind == SOURCE_JOURNAL;
-	if (has_journal)
-		text_printf(&summary->out,
-			    " that its journal does not list\n"
-			    "    for a loop that was running before the attach, record without "
-			    "--no-deopt");
+	text_printf(out, "\n    before you record, run: ");
+	if (journal && strcmp(journal->owner.runtime, "luajit") == 0)
+		text_printf(out, "perfmap-luajit --follow %" PRIu32, pid);
 	else
+		text_printf(out, "perfmap-inject %" PRIu32, pid);
+	if (!journal)
+		text_printf(out, " (LuaJIT: perfmap-luajit --follow %" PRIu32 ")", pid);
+}
+
+static void explain_stopped(struct summary *summary, const struct target *target)
+{
+	const struct source *journal = journal_of(target);
+	const char *reason = journal ? journal->stop_reason : "";
+
+	if (strcmp(reason, "exit") == 0) {
+		text_printf(&summary->out, ", which ran as it exited");
+		return;
+	}
+	text_printf(&summary->out, " after logging stopped");
+	if (*reason)
+		text_printf(&summary->out, " (%s)", reason);
+	add_logging_command(summary, target);
+}
+
+static void explain_not_listed(struct summary *summary, const struct target *target)
+{
+	if (!journal_of(target)) {
 		text_printf(&summary->out,
 			    " that its map or jitdump does not list\n"
 			    "    a journal follows new, moved and interpreted code: record with "
 			    "perfmap-record");
+		return;
+	}
+	text_printf(&summary->out, " that its journal does not list");
+	if (!target->process->life.from && strcmp(journal_of(target)->owner.runtime, "node") == 0)
+		text_printf(
+			&summary->out,
+			"\n    for a loop that ran since before the attach, leave out --no-deopt");
+}
+
+/* Nothing can be done about the first and last moments of a process that perf saw starting. */
+static void explain_jit_code(struct summary *summary, enum fate fate)
+{
+	const struct target *target;
+
+	text_printf(&summary->out, "code of ");
+	target = add_processes(summary, fate);
+	if (!target)
+		return;
+	if (fate == FATE_STOPPED) {
+		explain_stopped(summary, target);
+	} else if (fate == FATE_NOT_LISTED) {
+		explain_not_listed(summary, target);
+	} else if (fate == FATE_NO_SOURCE) {
+		text_printf(&summary->out, ", never injected: it has no journal, jitdump or map");
+		add_logging_command(summary, target);
+	} else {
+		text_printf(&summary->out, " from before logging began");
+		if (!target->process->life.from)
+			add_logging_command(summary, target);
+	}
 }
 
 static void explain(struct summary *summary, enum fate fate)
@@ -204,13 +221,10 @@ static void explain(struct summary *summary, enum fate fate)
 	text_printf(out, "\n  %.1f%% unnamed: ", percent(summary->fates[fate], summary->frames));
 	switch (fate) {
 	case FATE_NO_SOURCE:
-		explain_no_source(summary);
-		break;
-	case FATE_NOT_LOGGING:
-		explain_not_logging(summary);
-		break;
+	case FATE_NOT_YET:
+	case FATE_STOPPED:
 	case FATE_NOT_LISTED:
-		explain_not_listed(summary);
+		explain_jit_code(summary, fate);
 		break;
 	case FATE_INTERPRETED:
 		text_printf(out,
@@ -249,7 +263,7 @@ static void add_stack_ends(struct summary *summary)
 		else
 			text_printf(out, ", and perf has no larger one");
 	}
-	if (percent(lost, unwound) >= 2 * NOTABLE)
+	if (lost >= FEW_STACKS && percent(lost, unwound) >= NOTABLE)
 		text_printf(
 			out,
 			"\n  %.1f%% of stacks end early, in code with neither unwind tables nor "

@@ -112,20 +112,31 @@ static bool find_in(const struct resolver *resolver, const struct target *target
 	return place.code;
 }
 
+static enum fate why_not_in(const struct source *source, uint64_t time)
+{
+	switch (timeline_logging(source->timeline, source_time(source, time))) {
+	case LOGGING_NOT_YET:
+		return FATE_NOT_YET;
+	case LOGGING_STOPPED:
+		return FATE_STOPPED;
+	default:
+		return FATE_NOT_LISTED;
+	}
+}
+
 /* Sets `*logging` if a journal was watching, so that what it lacks was not there. */
 static bool find_own(const struct resolver *resolver, const struct target *target, uint64_t address,
 		     uint64_t time, struct hit *hit, struct perf_period *period, bool *logging)
 {
 	vec_for_each(source, &target->sources) {
-		bool is_journal = (*source)->kind == SOURCE_JOURNAL;
+		enum fate why_not;
 
 		if (find_in(resolver, target, *source, address, time, hit, period))
 			return true;
-		if (is_journal &&
-		    timeline_logging((*source)->timeline, source_time(*source, time)) == LOGGING_ON)
-			*logging = true;
-		if (hit->why_not == FATE_NO_SOURCE || *logging)
-			hit->why_not = is_journal && !*logging ? FATE_NOT_LOGGING : FATE_NOT_LISTED;
+		why_not = why_not_in(*source, time);
+		*logging |= (*source)->kind == SOURCE_JOURNAL && why_not == FATE_NOT_LISTED;
+		if (*logging || hit->why_not == FATE_NO_SOURCE)
+			hit->why_not = *logging ? FATE_NOT_LISTED : why_not;
 	}
 	return false;
 }

@@ -48,6 +48,13 @@ static enum step leave_frame(const struct walk *walk, const struct cfi_rule *rul
 	return follow_frame_pointer(&walk->stack, regs);
 }
 
+/* The dynamic linker's entry code is assembly without unwind tables. */
+static bool is_entry_point(const struct site *site)
+{
+	return !site->rule && site->name &&
+	       (strcmp(site->name, "_start") == 0 || strcmp(site->name, "_dl_start_user") == 0);
+}
+
 static enum stack_end end_of(const struct walk *walk, enum step step)
 {
 	if (step == STEP_ROOT)
@@ -71,6 +78,8 @@ static enum step walk_frames(const struct walk *walk)
 		if (site->fate == FATE_NO_CODE && frames->count)
 			return STEP_LOST;
 		frames->items[frames->count++] = site_frame(site, ip, sp);
+		if (site->v8 == V8_NONE && is_entry_point(site))
+			return STEP_ROOT;
 		step = leave_frame(walk, site->rule, site->v8, &regs, &interrupted);
 		if (step != STEP_DONE)
 			return step;
