@@ -241,3 +241,12 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 	mostly 95 'Lua:(heavy|light) ' <found
 	mostly 25 'Lua:round ' <found
 }
+
+@test "an ordinary user with CAP_BPF and CAP_PERFMON gets whole stacks" {
+	open_to_user
+	start_ready "${AS_USER[@]}" env -C "$WORKLOADS/lua" "$(runtime luajit)" ratio.lua jit
+	"${AS_USER[@]}" --inh-caps=+bpf,+perfmon --ambient-caps=+bpf,+perfmon \
+		perfmap-record -F 1999 -p "$PID" -- bash -c "run_for 20 $PID"
+	chown root perf.data
+	stacks perf.data | mostly 95 '^_start;.*;Lua:round ratio.lua:21;Lua:(heavy|light) '
+}

@@ -84,7 +84,6 @@ static void drop_subroutine(struct frames *frames, const struct lua_native *subr
 
 	if (subroutine->role != LUA_SUBROUTINE || frame->fate < FATE_FIRST_UNNAMED)
 		return;
-	frame[1].ip = frame->ip;
 	frames->count--;
 	memmove(frame, frame + 1, (frames->count - subroutine->index) * sizeof(*frame));
 }

@@ -7,6 +7,7 @@
 void memory_begin(struct memory *memory, struct memory_source source)
 {
 	memory->source = source;
+	memory->spent = 0;
 	memset(memory->addresses, 0, sizeof(memory->addresses));
 }
 
@@ -26,6 +27,9 @@ static const uint8_t *page_at(struct memory *memory, uint64_t address)
 
 bool memory_read(struct memory *memory, uint64_t address, void *out, size_t size)
 {
+	memory->spent += MAX(size, MEMORY_LEAST_COST);
+	if (memory->spent > MEMORY_BUDGET)
+		return false;
 	for (size_t done = 0; done < size;) {
 		const size_t offset = (address + done) % MEMORY_PAGE;
 		const size_t part = MIN(size - done, MEMORY_PAGE - offset);

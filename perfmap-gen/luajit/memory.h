@@ -10,6 +10,10 @@
 #define MEMORY_PAGE 4096U
 #define MEMORY_CACHED_PAGES 256U
 
+/* Objects that lead us in circles make reads fail after so many bytes, at least 16 for each. */
+#define MEMORY_BUDGET (4 * GIB)
+#define MEMORY_LEAST_COST 16U
+
 /* For a buffer that receives an object, whose fields are then read in place. */
 #define OBJECT_ALIGNED _Alignas(uint64_t)
 
@@ -22,6 +26,7 @@ struct memory_source {
 
 struct memory {
 	struct memory_source source;
+	uint64_t spent; /* of the budget; a long look may clear this between its steps */
 	uint64_t addresses[MEMORY_CACHED_PAGES];
 	bool readable[MEMORY_CACHED_PAGES];
 	uint8_t pages[MEMORY_CACHED_PAGES][MEMORY_PAGE];

@@ -71,9 +71,10 @@ uint64_t proto_around(const struct heap *heap, uint64_t pc)
 	OBJECT_ALIGNED uint8_t header[LJ_PROTO_MAX_BYTES];
 
 	for (uint64_t at = (pc - size) & ~7ULL; pc - at <= MAX_BYTECODE_BYTES; at -= 8) {
-		if (!memory_read(heap->memory, at, header, size))
+		if (!memory_read(heap->memory, at + LJ_TYPE(gc64), header, 1))
 			break;
-		if (header[LJ_TYPE(gc64)] == LJ_PROTO && proto_is_plausible(header, at, gc64)) {
+		if (header[0] == LJ_PROTO && memory_read(heap->memory, at, header, size) &&
+		    proto_is_plausible(header, at, gc64)) {
 			const uint64_t count = lj_u32(header + LJ_PROTO_INSTRUCTIONS(gc64));
 
 			return pc - at - size <= count * LJ_INSTRUCTION_SIZE ? at : 0;

@@ -3,23 +3,29 @@
 
 #include "lib/base/clock.h"
 
-/* A fork is a copy of its parent, so it can be read at once, before its first survey. */
-static struct followed *adopt_fork(struct follower *follower, const struct followed *parent,
-				   pid_t pid)
+static struct followed *adopt_fork(struct follower *follower, pid_t pid)
 {
 	struct error ignored;
 	struct followed *fork = follower_add(follower, pid, &ignored);
 
-	if (!fork)
-		return NULL;
-	fork->is_fork = true;
-	fork->target.survey.began = monotonic_ns();
-	fork->target.model.layout = parent->target.model.layout;
-	fork->target.model.has_layout = true;
+	if (fork)
+		fork->is_fork = true;
 	return fork;
 }
 
-/* Of a fork that has gone already, the parent knows whatever was inherited. */
+/* A fork is a copy of its parent, so it can be read at once, before its first survey. */
+static void inherit_layout(struct target *fork, const struct target *parent)
+{
+	if (!fork->survey.began)
+		fork->survey.began = monotonic_ns();
+	fork->model.layout = parent->model.layout;
+	fork->model.has_layout = true;
+}
+
+/*
+ * The walker introduces a function only once, so all records of a process must go to one model. For
+ * a fork that has gone already, that is the parent's, which knows whatever was inherited.
+ */
 static struct followed *owner_of(struct follower *follower, const struct walker_header *record)
 {
 	struct followed *process = follower_find(follower, (pid_t)record->pid);
@@ -31,8 +37,11 @@ static struct followed *owner_of(struct follower *follower, const struct walker_
 	if (!parent || !parent->target.model.has_layout)
 		return NULL;
 	if (!process && !follower->settings->output && !follower->is_ending)
-		process = adopt_fork(follower, parent, (pid_t)record->pid);
-	return process && process->target.model.has_layout ? process : parent;
+		process = adopt_fork(follower, (pid_t)record->pid);
+	if (!process)
+		return parent;
+	inherit_layout(&process->target, &parent->target);
+	return process;
 }
 
 static void receive_function(struct follower *follower, struct target *target,

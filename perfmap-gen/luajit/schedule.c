@@ -48,13 +48,12 @@ static void plan_next(const struct follower *follower, struct followed *process,
 	process->interval =
 		MAX(SHORTEST_INTERVAL_NS, gained ? 0 : MIN(2 * process->interval, idle));
 	process->survey_due = now + MAX(process->interval, pause);
-	if (!survey->searches)
-		return;
-	process->search_due =
-		now + MAX(WALKED_SEARCH_NS, survey->cost * WALKED_PAUSE_PER_COST * count);
-	/* The search was most of the cost, and what comes next need not repeat it. */
+	/* Names are sought only on demand, and must be found before the process ends. */
 	if (is_walked(follower, process))
-		process->survey_due = now + process->interval;
+		process->survey_due = now + (survey->searches ? 0 : survey->cost * PAUSE_PER_COST);
+	if (survey->searches)
+		process->search_due =
+			now + MAX(WALKED_SEARCH_NS, survey->cost * WALKED_PAUSE_PER_COST * count);
 }
 
 static void warn_once(struct followed *process)

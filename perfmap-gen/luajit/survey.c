@@ -131,6 +131,7 @@ bool survey_step(struct survey *survey, struct model *model, struct remote *remo
 	const struct heap heap = { memory, &model->layout };
 	const uint64_t start = cpu_time_ns();
 
+	memory->spent = 0;
 	model->functions.now = survey->began;
 	if (survey->phase == SURVEY_SEARCHING)
 		search(survey, model, remote, memory);

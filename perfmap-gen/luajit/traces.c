@@ -1,7 +1,7 @@
 #include "perfmap-gen/luajit/traces.h"
 
 #define MAX_TRACES 65535U
-#define MAX_TRACE_BYTES (16 * MIB)
+#define MAX_TRACE_BYTES MIB
 /* In jit_State, the array's pointer is followed by the first free number and then the size. */
 #define ARRAY_SIZE_FIELD 12U
 /* The first instruction of the IR (REF_BASE) has the parent's number, then its exit's. */
