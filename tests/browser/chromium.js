@@ -30,8 +30,11 @@ class Chromium extends EventEmitter {
 				reject(new Error(`Chromium ended:\n${this.log}`));
 		});
 
+		const [commands, answers] =
+			/** @type {import("node:net").Socket[]} */ (this.child.stdio.slice(3));
 		let unfinished = "";
-		this.child.stdio[4].setEncoding("utf8").on("data", text => {
+		this.commands = commands;
+		answers.setEncoding("utf8").on("data", text => {
 			const messages = (unfinished + text).split("\0");
 			unfinished = messages.pop();
 			messages.forEach(message => this.receive(JSON.parse(message)));
@@ -51,7 +54,7 @@ class Chromium extends EventEmitter {
 
 	send(method, params = {}, sessionId = undefined) {
 		const id = ++this.lastId;
-		this.child.stdio[3].write(`${JSON.stringify({ id, method, params, sessionId })}\0`);
+		this.commands.write(`${JSON.stringify({ id, method, params, sessionId })}\0`);
 		return new Promise((resolve, reject) => this.calls.set(id, { method, resolve, reject }));
 	}
 

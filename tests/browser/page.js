@@ -11,18 +11,25 @@ const KEY_CODES = {
 };
 
 class Page {
+	constructor(browser, sessionId) {
+		this.browser = browser;
+		this.sessionId = sessionId;
+	}
+
 	static async create(browser) {
-		const page = new Page();
 		const { targetId } = await browser.send("Target.createTarget", { url: "about:blank" });
 		const { sessionId } =
 			await browser.send("Target.attachToTarget", { targetId, flatten: true });
-		page.browser = browser;
-		page.send = (method, params) => browser.send(method, params, sessionId);
+		const page = new Page(browser, sessionId);
 		page.watch();
 		for (const domain of ["Page", "Runtime", "Log", "Network"])
 			await page.send(`${domain}.enable`);
 		await page.resize(1280, 800);
 		return page;
+	}
+
+	send(method, params) {
+		return this.browser.send(method, params, this.sessionId);
 	}
 
 	/** Collects what no page of ours may do: throw, log, open a dialog or fetch. */
@@ -88,7 +95,7 @@ class Page {
 
 	/** The text, place and size of each element that fits. */
 	all(selector) {
-		return this.evaluate(selector => [...document.querySelectorAll(selector)].map(found => {
+		return this.evaluate(selector => Array.from(document.querySelectorAll(selector)).map(found => {
 			const { x, y, width, height } = found.getBoundingClientRect();
 			return { text: found.textContent, x: x + width / 2, y: y + height / 2, width };
 		}), selector);
@@ -108,8 +115,8 @@ class Page {
 
 	/** The table, as arrays of cells. */
 	rows() {
-		return this.evaluate(() => [...document.querySelectorAll("tbody tr")]
-			.map(row => [...row.cells].map(cell => cell.textContent.trim())));
+		return this.evaluate(() => Array.from(document.querySelectorAll("tbody tr"),
+			row => Array.from(row.children, cell => cell.textContent.trim())));
 	}
 
 	/** Red, green, blue and opacity of the graph at a point. */
@@ -151,7 +158,7 @@ class Page {
 
 	/** Replaces the query, and leaves the cursor in its field. */
 	async search(query) {
-		await this.evaluate(() => document.activeElement.blur());
+		await this.evaluate(() => document.querySelector("input").blur());
 		await this.press("/", ...query);
 	}
 

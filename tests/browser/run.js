@@ -12,7 +12,7 @@ const { Page } = require("./page.js");
 
 async function main() {
 	const AsyncFunction = main.constructor;
-	const script = new AsyncFunction("page", "assert", "require", readFileSync(0, "utf8"));
+	const script = AsyncFunction("page", "assert", "require", readFileSync(0, "utf8"));
 	const folder = mkdtempSync(join(tmpdir(), "perfmap-chromium-"));
 	const browser = new Chromium(folder);
 	try {
