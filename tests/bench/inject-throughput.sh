@@ -17,9 +17,15 @@ load() {
 	awk -v ns=$(($(cpu_ns) - before)) '/requests in/ { count = $1 } /^Requests/ { print $2, count / ns * 1e9 }' wrk.out
 }
 
+# After a fork each page faults once more. That belongs to the attach, so each round warms up first.
+round() {
+	load 1 >/dev/null
+	load 1 >>"$1"
+}
+
 hooked() {
 	perfmap-inject "$PID"
-	load 1 >>hooked
+	round hooked
 }
 
 # The hook leaves when V8 next compiles something, which the signal makes it do.
@@ -27,7 +33,7 @@ unhooked() {
 	perfmap-inject --stop "$PID"
 	rm -f "/tmp/perf-$PID".*
 	kill -USR2 "$PID"
-	load 1 >>unhooked
+	round unhooked
 }
 
 NODE_PATH=/usr/share/nodejs start_ready node "$WORKLOADS/http_server.js"
