@@ -21,6 +21,7 @@ by_nm() {
 	cp "$BATS_FILE_TMPDIR/shop" .
 	perfmap-elf shop | grep -Fx "$(by_nm shop 0) $TOTAL"
 	perfmap-elf --base 0x7f0000000000 shop | grep -Fx "$(by_nm shop 0x7f0000000000) $TOTAL"
+	run -1 perfmap-elf --base ffffffffffffff00 shop
 	perfmap-elf - < <(cat shop) | cmp - <(perfmap-elf shop)
 }
 

@@ -176,3 +176,20 @@ perf_below() {
 	perfmap-record --perf ./hasty -p "$PID"
 	perf evlist | grep -q cpu-clock
 }
+
+@test "record: a second Ctrl-C does not cut the resolving short" {
+	mkdir bin
+	cp "$BUILD/bin/perfmap-record" bin
+	mkfifo go
+	# Unlike a shell, perl leaves its signals as it got them.
+	printf '#!/usr/bin/perl\nopen F, ">held"; open F, "go"; exec "perfmap-resolve", @ARGV;\n' >bin/perfmap-resolve
+	chmod +x bin/perfmap-resolve
+	start sleep 60
+	start env --default-signal=INT setsid bin/perfmap-record -p "$PID" -- true
+	RECORD=$PID
+	wait_until test -e held
+	kill -INT -- "-$RECORD"
+	timeout 30 sh -c ': >go'
+	recording_ends_with 0
+	[ -s perf.data ]
+}

@@ -78,6 +78,8 @@ with_sudo() {
 	contains "$output" '65534 kept'
 	[ -z "$(find perf.data* ! -user 65534)" ]
 	holds "$(stacks perf.data -f | share JS:work) > 30"
+	run -0 with_sudo sudo "$(command -v perfmap-record)" -o roots -- true
+	contains "$output" "the recording is root's"
 }
 
 @test "record: an ordinary user gets the processes that are allowed, also beside another recording" {
@@ -92,6 +94,14 @@ with_sudo() {
 	run -3 "${AS_USER[@]}" perfmap-record -F 999 -p "$forbidden,$busy" -- sleep 0.2
 	contains "$output" "$forbidden (sleep): left out"
 	holds "$(stacks perf.data -f | share __libc_start_main) > 50"
+}
+
+@test "record: a perf that was given CAP_PERFMON records an ordinary user's off-CPU time" {
+	open_to_user
+	cp "$(runtime perf)" capable-perf
+	setcap cap_perfmon=ep capable-perf
+	"${AS_USER[@]}" perfmap-record --perf ./capable-perf --off-cpu -- sleep 0.1
+	stacks perf.data -f | grep -q nanosleep
 }
 
 @test "record: raises its own descriptor limit, but not the command's" {

@@ -156,7 +156,8 @@ x86-64 and Linux 5.6 or later, and perf 5.12 or later. A stack dump holds at mos
 
 A process that starts during the recording is noticed within about 10 ms under a
 command, and 50 ms under *--tree*. A LuaJIT, or a Node that has to be attached,
-has no names before that. A process that enters the container later, as with
+has no names before that. Under *--tree*, one whose parent exits sooner than that
+is sampled but not attached. A process that enters the container later, as with
 *docker exec*, is not a descendant and is not recorded.
 
 A launched Node must be able to read the loader, or it does not start. That is in

@@ -9,6 +9,7 @@
 #include <linux/perf_event.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 
 /* Just off round numbers, so that sampling does not beat with a program's timers. */
 #define ATTACH_HZ 99
@@ -108,12 +109,19 @@ bool sampling_is_allowed(pid_t pid, bool kernel)
 	return fd >= 0;
 }
 
+/* perf's own manual advises giving its file CAP_PERFMON. A dry run has not been raised. */
+static bool perf_may_sample_kernel(const struct settings *settings)
+{
+	return sampling_is_allowed(0, true) || (settings->sudo && settings->dry_run) ||
+	       getxattr(settings->perf_program, "security.capability", NULL, 0) > 0;
+}
+
 struct sampling sampling_choose(const struct settings *settings, unsigned int runtimes,
 				uint64_t free_space)
 {
 	struct sampling sampling = {
 		.stack_dump = sampling_stack_dump(settings->perf.call_graph, runtimes),
-		.kernel = settings->sudo || sampling_is_allowed(0, true),
+		.kernel = perf_may_sample_kernel(settings),
 		.tracepoints =
 			access("/sys/kernel/tracing/events/sched/sched_switch/id", R_OK) == 0 ||
 			access("/sys/kernel/debug/tracing/events/sched/sched_switch/id", R_OK) == 0,

@@ -82,8 +82,8 @@ static pid_t start_silently(const struct words *words)
 	return start(words, (struct child_setup){ .out = nowhere, .errors = nowhere });
 }
 
-static pid_t start_for_attached(const struct injector *injector, const struct targets *targets,
-				enum lease_action action)
+static pid_t start_for(const struct injector *injector, const struct targets *targets,
+		       enum attachment state, enum lease_action action)
 {
 	CLEANUP(words_deinit) struct words words = { 0 };
 	size_t options;
@@ -91,7 +91,7 @@ static pid_t start_for_attached(const struct injector *injector, const struct ta
 	injector_words(&words, injector->settings, action);
 	options = words.count;
 	vec_for_each(target, &targets->all)
-		if (target->node == ATTACHMENT_DONE && process_is_alive(&target->process))
+		if (target->node == state && process_is_alive(&target->process))
 			words_addf(&words, "%d", target->process.pid);
 	return words.count > options ? start_silently(&words) : 0;
 }
@@ -117,7 +117,7 @@ static void renew(struct injector *injector, const struct targets *targets)
 		return;
 	injector->renewed = now;
 	if (!injector->renewing)
-		injector->renewing = start_for_attached(injector, targets, LEASE_TAKE);
+		injector->renewing = start_for(injector, targets, ATTACHMENT_DONE, LEASE_TAKE);
 	if (!injector->renewing_preload)
 		injector->renewing_preload = start_for_preloaded(injector, LEASE_TAKE);
 }
@@ -140,18 +140,28 @@ static int wait_for(pid_t pid)
 	return pid ? child_wait(pid) : STATUS_DONE;
 }
 
+static bool release(const struct injector *injector, const struct targets *targets,
+		    enum attachment state)
+{
+	return wait_for(start_for(injector, targets, state, LEASE_RELEASE)) == STATUS_DONE;
+}
+
 void injector_finish(struct injector *injector, struct targets *targets)
 {
+	bool released = false;
+
 	if (injector->attaching)
 		note_outcome(injector, targets, child_wait(injector->attaching));
 	wait_for(injector->renewing);
 	wait_for(injector->renewing_preload);
-	if (wait_for(start_for_attached(injector, targets, LEASE_RELEASE)) != STATUS_DONE) {
-		/* Once more, in case the trouble was only that one of them had just exited. */
-		if (wait_for(start_for_attached(injector, targets, LEASE_RELEASE)) != STATUS_DONE)
-			cli_warn("a Node could not be told to stop logging; it will within %" PRIu64
-				 " seconds",
-				 injector->settings->lease / NS_PER_SECOND);
-	}
+	/* Twice, in case the trouble was only that one of them had just exited. */
+	for (int tries = 0; tries < 2 && !released; tries++)
+		released = release(injector, targets, ATTACHMENT_DONE);
+	if (!released)
+		cli_warn("a Node could not be told to stop logging; it will within %" PRIu64
+			 " seconds",
+			 injector->settings->lease / NS_PER_SECOND);
+	/* An attach that ran out of time may have got through since. */
+	release(injector, targets, ATTACHMENT_FAILED);
 	wait_for(start_for_preloaded(injector, LEASE_RELEASE));
 }

@@ -36,6 +36,16 @@ void report_start(const struct settings *settings, const struct targets *targets
 		cli_say("recording %s until Ctrl-C", text_string(&list));
 }
 
+void report_owner(const struct settings *settings)
+{
+	const char *caller = getenv("SUDO_UID");
+
+	if (geteuid() == 0 && caller && strcmp(caller, "0") != 0 && !settings->quiet &&
+	    !settings_to_stdout(settings))
+		cli_say("the recording is root's, so put sudo before that command\n"
+			"  perfmap-record --sudo, without sudo before it, makes it yours");
+}
+
 uint64_t targets_cpu_ticks(const struct targets *targets)
 {
 	CLEANUP(text_deinit) struct text stat = { 0 };

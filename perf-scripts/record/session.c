@@ -4,6 +4,7 @@
 #include "perf-scripts/record/command.h"
 #include "perf-scripts/record/preload.h"
 #include "perf-scripts/record/recorder.h"
+#include "perf-scripts/record/report.h"
 #include "perf-scripts/record/resolving.h"
 #include "perf-scripts/record/rotation.h"
 
@@ -109,7 +110,6 @@ static pid_t raise_recorder(const struct session *session, char **argv, struct c
 	struct briefing briefing = brief(session);
 
 	words_add(&words, "sudo");
-	words_add(&words, "--");
 	words_add_tool(&words, "perfmap-record");
 	for (argv++; *argv && argv != settings->command && strcmp(*argv, "--") != 0; argv++)
 		words_add(&words, *argv);
@@ -267,6 +267,7 @@ int session_run(const struct settings *settings, char **argv)
 	status = supervise(&session, argv);
 	if (session.began) {
 		status = resolve_all(settings, &session.files, status);
+		report_owner(settings);
 	} else {
 		rotation_undo(&session.rotation);
 		status = status == STATUS_USAGE ? STATUS_USAGE : STATUS_FAILED;

@@ -8,6 +8,7 @@
 #include "lib/proc/maps.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 
 #define LARGEST_VDSO MIB
@@ -47,11 +48,20 @@ static int open_seekable(const char *path)
 	return copy >= 0 && file_copy(fd, copy) ? take_fd(&copy) : -1;
 }
 
-bool list_file(const char *path, uint64_t base, struct text *out, struct error *err)
+/* False if the last function would wrap around. */
+static bool find_bias(const struct elf_symbols *symbols, uint64_t base, uint64_t *bias)
+{
+	const GElf_Phdr *first = symbols->file.segments.items;
+
+	*bias = base - (first->p_vaddr - first->p_offset);
+	return symbols->items[symbols->count - 1].address + *bias >= base;
+}
+
+bool list_file(const char *path, const uint64_t *base, struct text *out, struct error *err)
 {
 	CLEANUP(elf_symbols_close) struct elf_symbols symbols = { 0 };
 	int fd = open_seekable(path);
-	const GElf_Phdr *first;
+	uint64_t bias = 0;
 
 	if (fd < 0)
 		return error_errno(err, "%s", path);
@@ -65,9 +75,10 @@ bool list_file(const char *path, uint64_t base, struct text *out, struct error *
 		error_set(err, "%s: no function symbols: it is stripped, or cut short", path);
 		return error_hint(err, "install its debug package, or give its unstripped copy");
 	}
-	first = symbols.file.segments.items;
-	list_range(&symbols, base ? base - (first->p_vaddr - first->p_offset) : 0, 0, UINT64_MAX,
-		   out);
+	if (base && !find_bias(&symbols, *base, &bias))
+		return error_set(err, "%s: at --base %" PRIx64 " it runs past the last address",
+				 path, *base);
+	list_range(&symbols, bias, 0, UINT64_MAX, out);
 	return true;
 }
 

@@ -72,7 +72,7 @@ static bool list(const struct settings *settings, struct text *lines, bool *part
 	if (settings->pid)
 		return list_process(settings->pid, lines, partial, err);
 	return output_spares_input(settings->output, settings->file, err) &&
-	       list_file(settings->file, settings->base, lines, err);
+	       list_file(settings->file, settings->has_base ? &settings->base : NULL, lines, err);
 }
 
 int main(int argc, char **argv)
