@@ -65,9 +65,9 @@ with_sudo() {
 	PATH=$WORK/private:$PATH start_node
 	with_sudo perfmap-record --sudo -F 999 -p "$TARGET" -- sleep 0.4
 	[ -z "$(find perf.data* ! -user 65534)" ]
-	"${AS_USER[@]}" perf report --stdio -g none >report
-	grep -q JS:earlyWork report
-	grep -q uv_run report
+	"${AS_USER[@]}" perf report --stdio -g none >shown
+	grep -q JS:earlyWork shown
+	grep -q uv_run shown
 	logging_is off "$TARGET"
 }
 

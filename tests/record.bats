@@ -33,11 +33,11 @@ load record
 
 @test "record: a launched Node gets names without its environment or addons, as another user, and as PID 1" {
 	open_to_user
-	work="$(command -v node) $WORKLOADS/busy-for.js"
+	busy_for="$(command -v node) $WORKLOADS/busy-for.js"
 	mkdir -m 700 private
-	TMPDIR=$WORK/private perfmap-record -F 199 -- sh -c "env -i $work noEnvironment 900
+	TMPDIR=$WORK/private perfmap-record -F 199 -- sh -c "env -i $busy_for noEnvironment 900
 		node --no-addons $WORKLOADS/busy-for.js noAddons 1200
-		${AS_USER[*]} $work otherUser 900; unshare -pf --mount-proc $work ownPids 400"
+		${AS_USER[*]} $busy_for otherUser 900; unshare -pf --mount-proc $busy_for ownPids 400"
 	adopt_recorded
 	names 'JS:noEnvironment' 5
 	names 'JS:noAddons' 5
@@ -85,7 +85,7 @@ load record
 	start sh -c 'read -r _ <fork; (echo >go; while :; do :; done); :'
 	parent=$PID
 	start perfmap-record --perf ./slow-perf -F 999 --tree -p "$parent" -- sleep 0.2
-	RECORD=$PID
+	export RECORD=$PID
 	wait_until test -e held
 	echo >fork
 	recording_ends_with 0

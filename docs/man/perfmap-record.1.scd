@@ -48,7 +48,8 @@ agent after 250 ms of CPU time (*--no-addons*), is attached like any other.
 
 *--off-cpu*
 	Record each time a thread blocks, instead of its CPU time: *sched:sched_switch*,
-	or *context-switches* where perf has no tracepoints. See *perfmap-fold*(1).
+	or *context-switches* where perf has no tracepoints. Read it with
+	*perfmap-fold --weight off-cpu*.
 
 *--sudo*
 	Run perf and our helpers through one *sudo*. The command, the resolving and
