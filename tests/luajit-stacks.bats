@@ -250,3 +250,21 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 	chown root perf.data
 	stacks perf.data | mostly 95 '^_start;.*;Lua:round ratio.lua:21;Lua:(heavy|light) '
 }
+
+@test "stacks that a stalled reader misses are counted and reported" {
+	start_lua luajit shapes.lua deep
+	target=$PID
+	start perf record -q -k mono -e cpu-clock -F 4999 -g -p "$target"
+	perf=$PID
+	start perfmap-luajit --follow --perf "$perf" --stacks perf.data.perfmap/lua-stacks "$target"
+	wait_until grep -qs shapes.lua perf.data.perfmap/lua-stacks
+	kill -STOP "$PID"
+	run_for 100 "$target"
+	kill -CONT "$PID"
+	kill -TERM "$perf"
+	wait "$PID"
+	contains "$(<"$LOG")" "Lua stacks were dropped"
+	run -0 perfmap-resolve
+	[[ $output =~ [0-9]+\ of\ [0-9]+\ samples\ in\ LuaJIT\ are\ unpaired ]]
+	[[ $output =~ the\ walker\ dropped\ [0-9]+\ Lua\ stacks ]]
+}

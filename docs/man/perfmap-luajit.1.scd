@@ -100,7 +100,7 @@ refuses the program.
 ```
 perfmap-luajit 5120 | perfmap-merge --pid 5120 && perf top -p 5120
 
-perf record -k mono -F 99 --call-graph dwarf -p 5120 -- sleep 10 &
+perf record -k mono -F 99 --call-graph dwarf -o perf.data -p 5120 -- sleep 10 &
 perfmap-luajit --follow --perf $! --stacks perf.data.perfmap/lua-stacks 5120
 perfmap-resolve && perf report
 ```

@@ -185,6 +185,15 @@ static bool leave_cframe(const struct luajit_interpreter *interpreter,
 	return true;
 }
 
+/* Where LuaJIT is the only compiler, code that its journal lacks is an exit stub or a brief trace.
+ */
+static bool is_missed_trace(const struct lua_sample *sample, const struct walk *walk,
+			    const struct frame *frame)
+{
+	return !sample->has_stack && walk->target->sources.count == 1 &&
+	       (frame->fate == FATE_NOT_LISTED || frame->fate == FATE_NOT_LOGGING);
+}
+
 bool lua_step(struct lua *lua, const struct walk *walk, struct registers *regs, bool interrupted)
 {
 	struct lua_sample *sample = &lua->sample;
@@ -201,7 +210,7 @@ bool lua_step(struct lua *lua, const struct walk *walk, struct registers *regs, 
 		if (pushed != NOT_AN_EDGE)
 			return leave(&walk->stack, regs, frame->sp, pushed);
 		place_in_interpreter(sample, walk, regs, interrupted, &native);
-	} else if (lua_is_trace(sample, frame)) {
+	} else if (lua_is_trace(sample, frame) || is_missed_trace(sample, walk, frame)) {
 		place_in_trace(sample, walk, frame, &native);
 	} else {
 		return false;

@@ -11,9 +11,8 @@ struct walker;
 /* Gets whole records only: a struct walker_function or a struct walker_stack, by its type. */
 typedef void walker_receiver(void *context, const struct walker_header *record);
 
-/* NULL on failure. */
-struct walker *walker_attach(pid_t perf, walker_receiver *receive, void *context,
-			     struct error *err);
+/* `pid` is perf's. NULL on failure. */
+struct walker *walker_attach(pid_t pid, walker_receiver *receive, void *context, struct error *err);
 /* The program stays on perf's events, but does nothing from here on. Safe on NULL. */
 void walker_free(struct walker *walker);
 
