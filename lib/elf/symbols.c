@@ -1,5 +1,6 @@
 #include "lib/elf/symbols.h"
 
+#include "lib/base/sort.h"
 #include "lib/base/text.h"
 
 #include <elfutils/libdwelf.h>
@@ -87,13 +88,10 @@ static int binding_rank(const struct elf_symbol *symbol)
 }
 
 /* Among aliases: sized, then global, then fewest leading underscores, then the longest name. */
-static int compare_symbols(const void *left, const void *right)
+static int compare_aliases(const struct elf_symbol *a, const struct elf_symbol *b)
 {
-	const struct elf_symbol *a = left, *b = right;
-	int order = COMPARE(a->address, b->address);
+	int order = has_own_size(b) - has_own_size(a);
 
-	if (!order)
-		order = has_own_size(b) - has_own_size(a);
 	if (!order)
 		order = binding_rank(a) - binding_rank(b);
 	if (!order)
@@ -103,6 +101,33 @@ static int compare_symbols(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
+/* Node has 100,000 symbols, and qsort() alone would be most of a short resolve. */
+static bool sort_symbols(struct elf_symbols *symbols)
+{
+	AUTO_FREE struct keyed *order = calloc(symbols->count + 1, sizeof(*order));
+	struct elf_symbol *sorted;
+
+	for (size_t i = 0; order && i < symbols->count; i++)
+		order[i] = (struct keyed){ symbols->items[i].address, i };
+	if (!order || !sort_keyed(order, symbols->count))
+		return false;
+	sorted = calloc(symbols->count + 1, sizeof(*sorted));
+	if (!sorted)
+		return false;
+	for (size_t i = 0, first = 0; i < symbols->count; i++) {
+		sorted[i] = symbols->items[order[i].index];
+		if (order[i].key != order[first].key)
+			first = i;
+		else if (i != first && compare_aliases(&sorted[i], &sorted[first]) < 0)
+			sorted[first] = sorted[i];
+	}
+	free(symbols->items);
+	symbols->items = sorted;
+	symbols->capacity = symbols->count;
+	return true;
+}
+
+/* Of the symbols at one address, the best is the first. */
 static void drop_overlaps(struct elf_symbols *symbols)
 {
 	struct elf_symbol *last = NULL;
@@ -133,11 +158,10 @@ bool elf_symbols_open(struct elf_symbols *symbols, int fd, struct error *err)
 		open_debug_file(symbols);
 	if (!add_table(symbols, symbols->debug_file.elf ? &symbols->debug_file : &symbols->file,
 		       SHT_SYMTAB) ||
-	    !add_table(symbols, &symbols->file, SHT_DYNSYM)) {
+	    !add_table(symbols, &symbols->file, SHT_DYNSYM) || !sort_symbols(symbols)) {
 		elf_symbols_close(symbols);
 		return error_nomem(err);
 	}
-	vec_sort(symbols, compare_symbols);
 	drop_overlaps(symbols);
 	return true;
 }
