@@ -190,8 +190,8 @@ static bool leave_cframe(const struct luajit_interpreter *interpreter,
 static bool is_missed_trace(const struct lua_sample *sample, const struct walk *walk,
 			    const struct frame *frame)
 {
-	return !sample->has_stack && walk->target->sources.count == 1 &&
-	       (frame->fate == FATE_NOT_LISTED || frame->fate == FATE_NOT_LOGGING);
+	return !sample->has_stack && walk->target->sources.count == 1 && !frame->binary &&
+	       frame->fate >= FATE_FIRST_UNNAMED && frame->fate != FATE_NO_CODE;
 }
 
 bool lua_step(struct lua *lua, const struct walk *walk, struct registers *regs, bool interrupted)
