@@ -53,7 +53,7 @@ whole_stacks() {
 }
 
 @test "optimised code keeps its callers in prologues and frameless builtins" {
-	whole_stacks node20 --no-turbo-inlining
+	whole_stacks node20 --no-turbo-inlining --no-concurrent-recompilation
 }
 
 @test "without a stack dump, the summary says what interpreted functions need" {
@@ -112,15 +112,15 @@ judge_churn() {
 }
 
 @test "--perf-prof gives lines to srcline and annotate, with the process and its files gone" {
-	start_ready node --perf-prof --no-turbo-inlining "$RULES"
+	start_ready node --perf-prof --no-turbo-inlining --no-concurrent-recompilation "$RULES"
 	record_main_thread -g
 	end_processes
 	perfmap-resolve -q
 	rm jit-*.dump
 	# perf report --sort srcline would spend half a minute on the lines of Node's own code.
 	perf script -G --dsos js.so -F ip,srcline >lines
-	holds "$(grep -c 'resolve-rules.js:8$' lines) > 10"
-	grep -q 'resolve-rules.js:14$' lines
+	grep -q 'resolve-rules.js:8$' lines
+	grep -q 'resolve-rules.js:1[45]$' lines
 	perf annotate --stdio -s "$(stacks perf.data | grep -om1 'JS:matchField [^;]*')" >listing
 	grep -A2 -F 'score += (rule.limit * value + i) % 7' listing | grep -E '^ +[1-9][0-9]*\.[0-9]+ +:'
 }

@@ -167,6 +167,16 @@ setup_file() { build_jit; }
 	render_page_is_named
 }
 
+@test "a jitdump inside a running container is found" {
+	mkdir private
+	start_ready unshare --pid --fork --mount-proc sh -c "mount -t tmpfs none private && cd private &&
+		ln -s ../go ../done . && exec $JIT jitdump '$RENDER' wait run=renderPage pause"
+	record_while_running "$(children_of "$PID" | xargs)"
+	perfmap-resolve -q
+	end_processes
+	render_page_is_named
+}
+
 @test "another user's journal is refused, until it is given by name" {
 	record_jit -- journal=/tmp "$RENDER" run=renderPage
 	chown 65534 "/tmp/perf-$PID.journal"

@@ -82,6 +82,8 @@ from _/tmp/perf-PID.map_, the anonymous memory of such a process is called
 Journals and jitdumps keep CLOCK_MONOTONIC, so record with *-k mono*. Without
 it, the two clocks are compared while resolving, which is good to their drift
 since. On another machine, or after a reboot, each address gets its last name.
+A journal states its time namespace; a jitdump's is known only while its process
+runs.
 
 A binary is taken from _FILE.perfmap/binaries/PID/_, from the running process,
 from its path, or from the build-id cache. One at its path must have the recorded

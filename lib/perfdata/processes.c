@@ -154,10 +154,11 @@ static struct perf_process *begin_process(struct perf_processes *processes, uint
 {
 	struct perf_process *process = malloc(sizeof(*process));
 
-	if (!process || !vec_push(&processes->all, process)) {
+	if (!process || !vec_reserve(&processes->all, processes->all.count + 1)) {
 		free(process);
 		return NULL;
 	}
+	processes->all.items[processes->all.count++] = process;
 	*process = (struct perf_process){
 		.pid = pid,
 		.life = { time, UINT64_MAX },

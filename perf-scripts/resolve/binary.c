@@ -200,28 +200,34 @@ static struct binary *unless_jit_memory(struct binary *binary)
 		       : NULL;
 }
 
+static struct binary *find_or_load(struct resolver *resolver, const struct target *target,
+				   const struct perf_mapping *mapping)
+{
+	AUTO_FREE char *saved = saved_binary_path(resolver, target->process, mapping->path);
+	struct binaries *binaries = &resolver->binaries;
+	struct binary *binary;
+	uint32_t id;
+
+	if (!identify(binaries, mapping, saved, &id))
+		return NULL;
+	if (id < binaries->all.count)
+		return binaries->all.items[id];
+	binary = calloc(1, sizeof(*binary));
+	if (!binary)
+		return NULL;
+	binaries->all.items[binaries->all.count++] = binary;
+	load(resolver, target, mapping, saved, binary);
+	return binary;
+}
+
 struct binary *binary_of(struct resolver *resolver, struct target *target,
 			 struct perf_mapping *mapping)
 {
-	struct binaries *binaries = &resolver->binaries;
-	AUTO_FREE struct binary *fresh = NULL;
-	AUTO_FREE char *saved = NULL;
-	uint32_t id;
-
-	if (mapping->user || !has_file(mapping))
-		return unless_jit_memory(mapping->user);
-	saved = saved_binary_path(resolver, target->process, mapping->path);
-	fresh = calloc(1, sizeof(*fresh));
-	if (!fresh || !identify(binaries, mapping, saved, &id)) {
-		resolver_fail(resolver, NULL);
-		return NULL;
+	if (!mapping->user && has_file(mapping) && !resolver->failed) {
+		mapping->user = find_or_load(resolver, target, mapping);
+		if (!mapping->user)
+			resolver_fail(resolver, NULL);
 	}
-	if (id == binaries->all.count) {
-		load(resolver, target, mapping, saved, fresh);
-		binaries->all.items[binaries->all.count++] = fresh;
-		fresh = NULL;
-	}
-	mapping->user = binaries->all.items[id];
 	return unless_jit_memory(mapping->user);
 }
 

@@ -30,13 +30,15 @@ static bool read_given(struct resolver *resolver, const struct map_option *optio
 static bool note_saved_journal(struct resolver *resolver, const char *name, struct error *err)
 {
 	CLEANUP(input_close) struct input in = { 0 };
-	struct saved_journal saved = { 0 };
+	struct saved_journal saved;
 	struct journal_owner owner;
 	AUTO_FREE char *path = NULL;
 	int fd;
 
-	if (asprintf(&path, "%s/journals/%s", resolver->folder, name) < 0)
-		return path = NULL, error_nomem(err);
+	if (asprintf(&path, "%s/journals/%s", resolver->folder, name) < 0) {
+		path = NULL;
+		return error_nomem(err);
+	}
 	fd = open_regular(resolver->folder_fd, path + strlen(resolver->folder), err);
 	if (fd < 0 || !input_adopt(&in, fd, path, err) || !journal_read_header(&in, &owner, err)) {
 		/* A process that was killed as it started leaves an empty one. */

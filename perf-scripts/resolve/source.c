@@ -120,11 +120,12 @@ struct source *source_read(struct resolver *resolver, struct input *in, int64_t 
 	struct reading reading = { resolver, source, in, { 0 } };
 
 	if (!source || !(source->name = strdup(in->name)) || !(source->timeline = timeline_new()) ||
-	    !vec_push(&resolver->sources, source)) {
+	    !vec_reserve(&resolver->sources, resolver->sources.count + 1)) {
 		source_free(source);
 		error_nomem(err);
 		return NULL;
 	}
+	resolver->sources.items[resolver->sources.count++] = source;
 	if (!read_any(&reading, process_ahead, damaged, err) ||
 	    !timeline_seal(source->timeline, err))
 		return NULL;

@@ -6,7 +6,7 @@ source "$(dirname "$0")/bench.bash"
 RECORD=(perf record -q --no-bpf-event -k mono -e cpu-clock:u)
 
 samples_in() { perf report -i "$1" --stats | awk '/SAMPLE events/ { print $3; exit }'; }
-describe() { echo "$(samples_in "$1") samples, $(($(stat -c %s "$1") >> 20)) MiB"; }
+describe() { echo "$(samples_in "$1") samples, $(du -h "$1" | cut -f 1)"; }
 
 # resolve INPUT sets OURS.
 resolve() {
