@@ -185,8 +185,7 @@ static bool leave_cframe(const struct luajit_interpreter *interpreter,
 	return true;
 }
 
-/* Where LuaJIT is the only compiler, code that its journal lacks is an exit stub or a brief trace.
- */
+/* With no other compiler around, code that the journal lacks is an exit stub or a brief trace. */
 static bool is_missed_trace(const struct lua_sample *sample, const struct walk *walk,
 			    const struct frame *frame)
 {
