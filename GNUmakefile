@@ -13,7 +13,8 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -DPERFMAP_VERSION='"$(VERSION)"' -I. -I$(B)/g
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -fstack-protector-strong \
 	$(CPPFLAGS) $(CFLAGS) $(INSTRUMENT)
 LINK = $(CC) $(CFLAGS) $(INSTRUMENT) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now
-ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+# Before `make setup` there may be no compiler to ask.
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 
 # $(call objects,SOURCES) and $(call libraries,PKG-CONFIG NAMES)
 objects = $(patsubst %.c,$(B)/obj/%.o,$1)

@@ -26,6 +26,21 @@ runtime() {
 	echo "$path"
 }
 
+# Without micromamba, make setup cannot fetch conda-forge's builds, and tests do without them. In CI
+# every runtime is expected, so there its absence fails the test.
+is_expected() {
+	[ -n "${CI:-}" ] || [ ! -e "$RUNTIMES/debian-only" ] || runtime "$1" >/dev/null 2>&1
+}
+
+# matrix NAME... prints those that are expected; the installed Node stands in for the other Nodes.
+matrix() {
+	local name
+
+	for name; do
+		if is_expected "$name"; then echo "$name"; elif [[ $name == node* ]]; then echo node; fi
+	done | uniq
+}
+
 # wait_until COMMAND... repeats it until it succeeds, for WAIT_SECONDS (30) at most.
 wait_until() {
 	local deadline=$((SECONDS + ${WAIT_SECONDS:-30}))

@@ -97,7 +97,8 @@ busy() { grep -E 'descend|vfs_read'; }
 }
 
 @test "fold: every form of recording gives all its samples, from both perfs" {
-	for perf in "$(runtime perf)" "$(runtime perf-conda)"; do
+	for name in $(matrix perf perf-conda); do
+		perf=$(runtime "$name")
 		for form in '' '-g -z' '-g --threads'; do
 			rm -rf perf.data
 			# shellcheck disable=SC2086

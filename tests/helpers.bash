@@ -25,6 +25,8 @@ leave_sandbox() {
 setup() { enter_sandbox; }
 teardown() { leave_sandbox; }
 
+needs() { is_expected "$1" || skip "$1 comes from conda-forge, and there is no micromamba"; }
+
 # contains TEXT PIECE and lacks TEXT PIECE say what they saw when they fail.
 contains() { [[ $1 == *"$2"* ]] || { printf 'no "%s" in:\n%s\n' "$2" "$1" >&2 && return 1; }; }
 lacks() { [[ $1 != *"$2"* ]] || { printf '"%s" is in:\n%s\n' "$2" "$1" >&2 && return 1; }; }

@@ -18,6 +18,7 @@ final_addresses() {
 }
 
 names_stuck_loops() {
+	needs "$1"
 	start_ready "$(runtime "$1")" "$WORKLOADS/stuck.js" worker
 	run -0 perfmap-inject "$PID"
 	contains "$output" "deoptimised 2 threads"
@@ -39,8 +40,8 @@ names_stuck_loops() {
 @test "Debian's Node: loops stuck in the main thread and in a Worker get their names" { names_stuck_loops node-debian; }
 
 @test "stock perf shows two functions that work at 3:1 as that" {
-	for version in node20 node-debian; do
-		start_ready "$(runtime $version)" "$WORKLOADS/three_to_one.js"
+	for version in $(matrix node20 node-debian); do
+		start_ready "$(runtime "$version")" "$WORKLOADS/three_to_one.js"
 		perfmap-inject "$PID"
 		record_flat perf.data
 		stacks perf.data >samples
@@ -52,8 +53,8 @@ names_stuck_loops() {
 }
 
 @test "every version, when idle, lists in a child, logs new code and later Workers, and stays silent" {
-	for version in node16 node18 node20 node22 node24 node26; do
-		start_service "$(runtime $version)"
+	for version in $(matrix node16 node18 node20 node22 node24 node26); do
+		start_service "$(runtime "$version")"
 		tell 'compile("before")'
 		run -0 perfmap-inject --list child "$PID"
 		[ -z "$output" ]
@@ -160,8 +161,8 @@ names_stuck_loops() {
 }
 
 @test "code that the collector moves is followed, in the journal and in the map" {
-	for version in node16 node20 node26; do
-		start_service "$(runtime $version)" --expose-gc --stress-compaction --no-flush-bytecode
+	for version in $(matrix node16 node20 node26); do
+		start_service "$(runtime "$version")" --expose-gc --stress-compaction --no-flush-bytecode
 		tell 'compileMany("moved", 100)'
 		perfmap-inject "$PID"
 		tell 'for (let i = 100; i < 200; i++) compile(`moved${i}`); gc(); gc(); gc()'
@@ -207,7 +208,7 @@ names_stuck_loops() {
 }
 
 @test "a stripped Node under another name is served, and a program named node is refused" {
-	strip -o billingd "$(runtime node20)"
+	strip -o billingd "$(runtime node)"
 	cp "$(command -v sleep)" node
 	start ./node 600
 	impostor=$PID
@@ -223,7 +224,7 @@ names_stuck_loops() {
 
 @test "a Node and a libc that were replaced on disk are served, without root too" {
 	open_to_user
-	cp "$(runtime node20)" service
+	cp "$(runtime node)" service
 	cp "$(ldd service | awk '/libc\.so/ { print $3 }')" .
 	start_service "${AS_USER[@]}" env LD_LIBRARY_PATH="$WORK" ./service
 	rm service libc.so.6
@@ -235,8 +236,8 @@ names_stuck_loops() {
 }
 
 @test "a Node that is still starting is served" {
-	for version in node16 node16 node20 node26; do
-		start "$(runtime $version)" -e 'function early() {}; setInterval(early, 5)'
+	for version in $(matrix node16 node16 node20 node26); do
+		start "$(runtime "$version")" -e 'function early() {}; setInterval(early, 5)'
 		wait_until has_line node "/proc/$PID/comm"
 		wait_until perfmap-inject "$PID"
 		wait_until is_mapped early
@@ -330,10 +331,10 @@ names_stuck_loops() {
 		console.log(process.pid, Object.keys(require.cache).length, process.execArgv.length);
 		process.exitCode = 7;
 	END
-	for version in node16 node20 node26; do
+	for version in $(matrix node16 node20 node26); do
 		folder="$WORK/a \"$version\" folder"
 		option=$(perfmap-inject --preload "$folder" --lease 60)
-		run -7 env NODE_OPTIONS="$option" "$(runtime $version)" short.js
+		run -7 env NODE_OPTIONS="$option" "$(runtime "$version")" short.js
 		[[ $output =~ ^([0-9]+)\ 1\ 0$ ]]
 		journal=$(echo "$folder/journals/${BASH_REMATCH[1]}"-*.journal)
 		is_journalled inMain "$journal"

@@ -13,8 +13,8 @@ inject() { perfmap-inject --via inspector "$@"; }
 
 @test "every version is served through its inspector, which is closed again" {
 	echo 'function tick() {} tick(); setInterval(tick, 1000); console.log("ready")' >main.mjs
-	for version in node16 node18 node20 node22 node24 node26; do
-		start_ready "${NET[@]}" "$(runtime $version)" main.mjs
+	for version in $(matrix node16 node18 node20 node22 node24 node26); do
+		start_ready "${NET[@]}" "$(runtime "$version")" main.mjs
 		inject "$PID"
 		is_mapped tick
 		[ -z "$(open_ports)" ]
@@ -95,6 +95,7 @@ inject() { perfmap-inject --via inspector "$@"; }
 }
 
 @test "a Node that SIGUSR1 would kill or that forbids add-ons comes to no harm" {
+	needs node24
 	start_service "${NET[@]}" "$(runtime node24)" --disable-sigusr1
 	run -1 inject --timeout 1 "$PID"
 	contains "$output" "--via ptrace"

@@ -109,6 +109,7 @@ own_tmp_script() {
 }
 
 @test "a target that exits or execs during the attach gives a message" {
+	needs node24
 	mkfifo slow
 	for ending in 'process.exit()' 'process.execve("/bin/sleep", ["sleep", "600"])'; do
 		start_service "$(runtime node24)" --no-warnings

@@ -16,6 +16,7 @@ setup() {
 
 # Each of the three workloads is judged by itself.
 check_build() {
+	needs "$1"
 	for mode in jit interpreted; do
 		start_lua "$1" run.lua "$mode" sorting calling crossing
 		record_lua 70 -F 3999

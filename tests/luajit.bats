@@ -31,7 +31,7 @@ ask() {
 }
 
 @test "lists the functions and traces of every build, GC64 or not, without options" {
-	for build in "${LUAJITS[@]}"; do
+	for build in $(matrix "${LUAJITS[@]}"); do
 		start_lua "$build" ratio.lua jit
 		run -0 --separate-stderr perfmap-luajit "$PID"
 		[ -z "$stderr" ]
@@ -46,7 +46,7 @@ ask() {
 }
 
 @test "a map gives stock perf the shares of two functions, compiled or interpreted" {
-	for build in "${LUAJITS[@]}"; do
+	for build in $(matrix "${LUAJITS[@]}"); do
 		for mode in jit interpreted; do
 			start_lua "$build" ratio.lua "$mode"
 			perf record -q -e cpu-clock:u -F 2999 --user-regs=bx,r14 -p "$PID" -- \

@@ -145,7 +145,8 @@ woven() {
 
 @test "perf report shows allocated and live bytes by function and line" {
 	perfmap-memprof --format perf-data -o perf.data "$STREAMS/v3-leak.bin"
-	for perf in "$(runtime perf)" "$(runtime perf-conda || runtime perf)"; do
+	for name in $(matrix perf perf-conda); do
+		perf=$(runtime "$name")
 		report=$("$perf" report --stdio -F period,sym,srcline | tr -s ' ')
 		contains "${report%%\'live\'*}" " 35200 [.] Lua:leak.lua:7 leak.lua:8"
 		contains "${report##*\'live\'}" " 26696 [.] Lua:leak.lua:4 leak.lua:5"

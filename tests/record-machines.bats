@@ -112,6 +112,7 @@ with_sudo() {
 }
 
 @test "record: honours \$PERF, and falls back to context switches without tracepoints" {
+	needs perf-conda
 	PERF=$(runtime perf-conda)
 	export PERF
 	unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing

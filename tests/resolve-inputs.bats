@@ -41,6 +41,7 @@ resolves_whole() {
 }
 
 @test "recordings of conda-forge's perf, read by it and by Debian's" {
+	needs perf-conda
 	PERF=$(runtime perf-conda)
 	resolves_whole -z --call-graph dwarf
 	PERF=perf render_page_is_named

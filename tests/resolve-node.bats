@@ -22,6 +22,7 @@ record_main_thread() {
 
 # whole_stacks RUNTIME [NODE OPTION]...
 whole_stacks() {
+	needs "$1"
 	start_ready "$(runtime "$1")" "${@:2}" "$RULES"
 	perfmap-inject -q "$PID"
 	record_main_thread --call-graph dwarf,16384

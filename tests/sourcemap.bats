@@ -15,6 +15,7 @@ bundle() {
 
 # profile NODE [NODE OPTION]... SCRIPT. Without inlining, every function keeps its frame.
 profile() {
+	needs "$1"
 	perfmap-record -q -- "$(runtime "$1")" --no-turbo-inlining "${@:2}" 150
 	perfmap-fold -o stacks.txt
 }

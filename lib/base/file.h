@@ -32,6 +32,15 @@ int file_reopen(int fd, int flags);
 /* Whether anyone has it open for writing; `fd` must be read-only. False if that is hidden. */
 bool file_has_writer(int fd);
 
+/* Lets this process open as many files as its hard limit allows. */
+void file_raise_limit(void);
+
+/* NULL and "-" stand for stdin or stdout. */
+static inline bool file_is_standard(const char *path)
+{
+	return !path || strcmp(path, "-") == 0;
+}
+
 static inline bool file_is_same(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

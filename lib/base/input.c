@@ -1,5 +1,7 @@
 #include "lib/base/input.h"
 
+#include "lib/base/file.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -24,7 +26,7 @@ bool input_adopt(struct input *in, int fd, const char *name, struct error *err)
 
 bool input_open(struct input *in, const char *path, struct error *err)
 {
-	bool is_stdin = !path || strcmp(path, "-") == 0;
+	bool is_stdin = file_is_standard(path);
 	const char *name = is_stdin ? "standard input" : path;
 	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 			  : open(path, O_RDONLY | O_CLOEXEC);

@@ -7,11 +7,6 @@
 #include <inttypes.h>
 #include <libgen.h>
 
-static bool is_standard(const char *path)
-{
-	return !path || strcmp(path, "-") == 0;
-}
-
 static char *folder_of(const char *path)
 {
 	AUTO_FREE char *copy = strdup(path);
@@ -75,7 +70,7 @@ static int open_destination(struct output *out, const char *path, mode_t mode)
 {
 	struct stat old;
 
-	if (is_standard(path))
+	if (file_is_standard(path))
 		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (stat(path, &old) != 0) {
 		out->path = errno == ENOENT && *path ? strdup(path) : NULL;
@@ -118,8 +113,8 @@ bool output_open(struct output *out, const char *path, mode_t mode, struct error
 {
 	AUTO_CLOSE int fd = -1;
 
-	*out = (struct output){ .name = is_standard(path) ? "standard output" : path };
-	if (!is_standard(path) && !may_replace(path, err))
+	*out = (struct output){ .name = file_is_standard(path) ? "standard output" : path };
+	if (!file_is_standard(path) && !may_replace(path, err))
 		return false;
 	fd = open_destination(out, path, mode);
 	out->file = fd < 0 ? NULL : fdopen(fd, "w");
@@ -197,11 +192,11 @@ bool output_spares_input(const char *path, const char *input, struct error *err)
 {
 	struct stat to, from;
 
-	if ((is_standard(path) ? fstat(STDOUT_FILENO, &to) : stat(path, &to)) != 0 ||
-	    (is_standard(input) ? fstat(STDIN_FILENO, &from) : stat(input, &from)) != 0 ||
+	if ((file_is_standard(path) ? fstat(STDOUT_FILENO, &to) : stat(path, &to)) != 0 ||
+	    (file_is_standard(input) ? fstat(STDIN_FILENO, &from) : stat(input, &from)) != 0 ||
 	    !S_ISREG(to.st_mode) || !file_is_same(&to, &from))
 		return true;
 	error_set(err, "%s: the output is the input, which would be lost",
-		  is_standard(path) ? "standard output" : path);
+		  file_is_standard(path) ? "standard output" : path);
 	return error_hint(err, "name another file with -o");
 }

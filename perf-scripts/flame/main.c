@@ -1,3 +1,4 @@
+#include "lib/base/file.h"
 #include "lib/base/output.h"
 #include "lib/cli/options.h"
 #include "perf-scripts/flame/folded.h"
@@ -57,16 +58,11 @@ struct settings {
 	int counts; /* enum counts_per_line */
 };
 
-static bool is_standard(const char *path)
-{
-	return !path || strcmp(path, "-") == 0;
-}
-
 static bool check_settings(const struct settings *settings, struct error *err)
 {
 	const char *before = settings->inputs[SIDE_BEFORE];
 
-	if (before && is_standard(before) && is_standard(settings->inputs[SIDE_AFTER]))
+	if (before && file_is_standard(before) && file_is_standard(settings->inputs[SIDE_AFTER]))
 		return error_set(err, "only one of the two profiles can come from standard input");
 	if (before && settings->counts == COUNTS_TWO)
 		return error_set(err, "--diff and --counts 2 each give the earlier profile");
@@ -141,7 +137,7 @@ static bool read_side(const struct settings *settings, enum side side, struct pr
 	struct folded_reader reader = { &in, profile, side, .progress = &progress };
 
 	progress_init(&progress);
-	profile->sources[side].path = is_standard(path) ? NULL : path;
+	profile->sources[side].path = file_is_standard(path) ? NULL : path;
 	if (!output_spares_input(settings->output, path, err) || !input_open(&in, path, err) ||
 	    !choose_pairing(settings, &reader, err))
 		return false;

@@ -12,7 +12,6 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 /* A launched LuaJIT has no names until it is noticed. Attached targets change less. */
@@ -208,17 +207,13 @@ static void finish(struct recorder *recorder)
 
 static bool isolate(struct recorder *recorder, struct error *err)
 {
-	struct rlimit files;
 	sigset_t signals;
 
 	setpgid(0, 0);
 	sigfillset(&signals);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	/* perf opens an event for each thread and CPU, and we hold each process. */
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	file_raise_limit();
 	recorder->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 	return recorder->signals >= 0 || error_errno(err, "signalfd");
 }

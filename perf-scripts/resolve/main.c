@@ -1,9 +1,9 @@
+#include "lib/base/file.h"
 #include "lib/cli/options.h"
 #include "perf-scripts/resolve/rewrite.h"
 #include "perf-scripts/resolve/summary.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 static const char help[] =
@@ -109,17 +109,6 @@ static bool take_option(void *settings, int key, const char *value, struct error
 	}
 }
 
-/* Each binary and each live process stays open. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static void do_nothing(int signal)
 {
 	(void)signal;
@@ -155,7 +144,8 @@ static int run(const struct options *options)
 	CLEANUP(resolver_deinit) struct resolver resolver = { 0 };
 	struct error err;
 
-	raise_descriptor_limit();
+	/* Each binary and each live process stays open. */
+	file_raise_limit();
 	outlive_first_interrupt(options);
 	if (!destination_plan(&destination, options, &err) ||
 	    !resolver_init(&resolver, options, destination.input_folder, &err) ||

@@ -1,12 +1,12 @@
 /* --follow: the loop that waits for signals, requests, the walker's records and the clock. */
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "lib/cli/message.h"
 #include "lib/cli/options.h"
 #include "perfmap-gen/luajit/follower.h"
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 /* Without the walker, a trace must be seen by a poll to be named. With it, polls empty the ring. */
@@ -149,20 +149,10 @@ static bool catch_signals(struct loop *loop, bool serve, struct error *err)
 	return loop->signals >= 0 || error_errno(err, "signalfd");
 }
 
-/* Each process takes five. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 static bool start(struct loop *loop, const struct settings *settings, struct error *err)
 {
-	raise_descriptor_limit();
+	/* Each process takes five. */
+	file_raise_limit();
 	if (settings->perf && !settings->serve && !process_open(&loop->perf, settings->perf, err))
 		return false;
 	if (!follower_init(&loop->follower, settings, err) ||

@@ -1,3 +1,4 @@
+#include "lib/base/file.h"
 #include "lib/cli/message.h"
 #include "lib/cli/options.h"
 #include "perfmap-gen/memprof/convert.h"
@@ -63,11 +64,6 @@ struct settings {
 	pid_t pid;
 };
 
-static bool is_stdin(const char *path)
-{
-	return !path || strcmp(path, "-") == 0;
-}
-
 static bool check_settings(struct settings *settings, struct error *err)
 {
 	struct conversion *conversion = &settings->conversion;
@@ -82,7 +78,7 @@ static bool check_settings(struct settings *settings, struct error *err)
 		return error_set(err, "--human-readable needs --format report");
 	if (settings->maps && settings->pid)
 		return error_set(err, "give --maps or --pid, not both");
-	if (settings->maps && is_stdin(settings->maps) && is_stdin(settings->input))
+	if (settings->maps && file_is_standard(settings->maps) && file_is_standard(settings->input))
 		return error_set(err, "the stream and --maps cannot both be standard input");
 	if (!settings->input && isatty(STDIN_FILENO))
 		return error_set(err, "name a stream, or pipe one in");
