@@ -269,3 +269,11 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 	[[ $output =~ [0-9]+\ of\ [0-9]+\ samples\ in\ LuaJIT\ are\ unpaired ]]
 	[[ $output =~ the\ walker\ dropped\ [0-9]+\ Lua\ stacks ]]
 }
+
+@test "stacks reach the root while a trace is being left, with the walker and without" {
+	start_lua luajit shapes.lua exits
+	for option in -g --no-bpf; do
+		record_lua 15 "$option"
+		stacks perf.data | mostly 95 '^_start;.*;lua_pcall;'
+	done
+}

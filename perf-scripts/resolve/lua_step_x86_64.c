@@ -9,6 +9,8 @@
 #define NOT_AN_EDGE UINT32_MAX
 /* A trace's spill slots, and the registers that its exit saves, lie within this of the C frame. */
 #define SEARCH_REACH 2048U
+/* Those registers (ExitState), which hold a thread and a stack address as a C frame does. */
+#define EXIT_STATE_BYTES 256U
 
 /* In the order in which the interpreter pushes them; the last two only in some builds. */
 static const enum reg saved_registers[] = { REG_BP, REG_BX, REG_15, REG_14, REG_13, REG_12 };
@@ -109,7 +111,7 @@ static uint64_t find_cframe(const struct lua_sample *sample, const struct walk *
 		return walked;
 	if (likely && looks_like_cframe(sample->interpreter, walk, likely))
 		return likely;
-	for (uint64_t at = roundup(sp, LJ_CFRAME_ALIGN); at - sp <= SEARCH_REACH;
+	for (uint64_t at = roundup(sp, (uint64_t)LJ_CFRAME_ALIGN); at - sp <= SEARCH_REACH;
 	     at += LJ_CFRAME_ALIGN) {
 		if (looks_like_cframe(sample->interpreter, walk, at))
 			return at;
@@ -152,7 +154,8 @@ static void place_in_interpreter(const struct lua_sample *sample, const struct w
 
 	if (offset >= interpreter->exit_start && offset < interpreter->exit_end) {
 		native->role = LUA_PASSAGE;
-		native->cframe = find_cframe(sample, walk, sp, 0);
+		native->cframe =
+			find_cframe(sample, walk, interrupted ? sp : sp + EXIT_STATE_BYTES, 0);
 	} else if (interrupted && sp % LJ_CFRAME_ALIGN) {
 		native->role = LUA_SUBROUTINE;
 	} else {

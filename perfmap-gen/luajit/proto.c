@@ -31,7 +31,7 @@ bool proto_is_plausible(const uint8_t *header, uint64_t address, bool gc64)
 	const uint64_t constants =
 		roundup(LJ_PROTO_BYTES(gc64) + instructions * LJ_INSTRUCTION_SIZE +
 				objects * LJ_REF_SIZE(gc64),
-			LJ_SLOT_SIZE);
+			(uint64_t)LJ_SLOT_SIZE);
 	const uint64_t upvalues = constants + numbers * LJ_SLOT_SIZE;
 
 	return header[LJ_TYPE(gc64)] == LJ_PROTO && instructions && upvalues <= size &&

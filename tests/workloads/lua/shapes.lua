@@ -42,6 +42,19 @@ function shapes.lines()
 	while true do spin(1e6) end
 end
 
+-- A trace that is left after every few instructions, and never gets a side trace.
+function shapes.exits()
+	jit.opt.start("maxside=0", "hotexit=1000")
+	ready()
+	local odd = 0
+	while true do
+		for i = 1, 1e6 do
+			if i % 2 == 1 then odd = odd + 1 end
+		end
+		if odd < 0 then return end
+	end
+end
+
 function shapes.deep()
 	ready()
 	while true do
