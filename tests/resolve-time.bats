@@ -199,7 +199,8 @@ setup_file() { build_jit; }
 @test "--map names one process or all, and --tiers keeps the runtime's spelling" {
 	record_jit -- run=renderPage
 	echo '200000000000 10 JS:*renderPage /srv/page.js:3:20' >page.map
-	perfmap-resolve -q -o other --map "$((PID + 1))=page.map"
+	run -0 perfmap-resolve -q -o other --map "$((PID + 1))=page.map"
+	contains "$output" "the recording has no process $((PID + 1))"
 	all_are renderPage '[unknown]' other
 	perfmap-resolve -q -o own --map "$PID=page.map"
 	render_page_is_named own

@@ -79,6 +79,9 @@ A frame that none of these names stays unnamed. So that perf does not then guess
 from _/tmp/perf-PID.map_, the anonymous memory of such a process is called
 *[jit]* in the result.
 
+LuaJIT keeps no frame pointer, so *perf record -g* follows its data instead. In a
+process with Lua names, such a chain is cut at the first address that is no code.
+
 Journals and jitdumps keep CLOCK_MONOTONIC, so record with *-k mono*. Without
 it, the two clocks are compared while resolving, which is good to their drift
 since. On another machine, or after a reboot, each address gets its last name.

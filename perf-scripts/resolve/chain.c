@@ -53,6 +53,30 @@ static size_t take_recorded(const struct walk *walk, size_t start)
 	return at;
 }
 
+static bool is_return_address(const struct walk *walk, const struct frame *frame)
+{
+	struct perf_period unused = { 0, TIME_NEVER };
+
+	/* A map names bytecode too, and a Lua stack is full of pointers to that. */
+	if (frame->fate == FATE_LUA && !frame->binary && frame->ip < CATALOG_START)
+		return perf_process_mapping(walk->target->process, frame->ip - 1,
+					    walk->sample->time, &unused);
+	return frame->fate != FATE_NO_CODE;
+}
+
+/* LuaJIT points rbp at its own objects, through which the kernel walks on for up to 127 frames. */
+static void cut_stray_frames(const struct walk *walk)
+{
+	struct frames *frames = walk->frames;
+
+	for (size_t i = 1; i < frames->count; i++) {
+		if (!is_return_address(walk, &frames->items[i])) {
+			frames->count = i;
+			walk->resolver->totals.strayed++;
+		}
+	}
+}
+
 static bool has_lua(const struct frames *frames)
 {
 	for (size_t i = 0; i < frames->count; i++)
@@ -72,6 +96,8 @@ static bool find_frames(const struct walk *walk, struct parts *parts)
 	if (chain_replaces_dump(walk->resolver, sample->event) &&
 	    register_known(&walk->regs, REG_IP) && (walk->stack.size || !frames->count))
 		unwind(walk);
+	else if (walk->target->runs_lua)
+		cut_stray_frames(walk);
 	if (frames->count)
 		return true;
 	if (is_in_user_mode(sample))

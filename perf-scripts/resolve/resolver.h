@@ -17,6 +17,7 @@ struct totals {
 	uint64_t lost;
 	uint64_t ends[STACK_END_COUNT];
 	uint64_t too_deep; /* stacks that did not fit into a record */
+	uint64_t strayed;  /* call chains that were cut where the kernel lost its way */
 	size_t deepest;
 	uint32_t dump_size;
 };

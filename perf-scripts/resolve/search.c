@@ -79,11 +79,23 @@ static bool list_saved_journals(struct resolver *resolver, struct error *err)
 	return true;
 }
 
+/* The usual cause is a PID as a container sees it. */
+static void warn_of_absent_process(const struct resolver *resolver, const struct map_option *option)
+{
+	if (option->pid && !u64map_find(&resolver->processes.latest, (uint64_t)option->pid))
+		cli_warn(
+			"--map %d=%s names nothing: the recording has no process %d\n"
+			"  see which it has: perf report --sort pid",
+			option->pid, option->path, option->pid);
+}
+
 bool search_prepare(struct resolver *resolver, struct error *err)
 {
-	vec_for_each(option, &resolver->options->maps)
+	vec_for_each(option, &resolver->options->maps) {
 		if (!read_given(resolver, option, err))
 			return false;
+		warn_of_absent_process(resolver, option);
+	}
 	return list_saved_journals(resolver, err);
 }
 
@@ -113,7 +125,10 @@ static struct source *read_found(const struct search *search, int fd, const char
 
 static bool use(const struct search *search, struct source *source, struct error *err)
 {
-	return !source || vec_push(&search->target->sources, source) || error_nomem(err);
+	if (!source)
+		return true;
+	search->target->runs_lua |= source->has_lua;
+	return vec_push(&search->target->sources, source) || error_nomem(err);
 }
 
 /* It must have been started while this program ran, not under an earlier owner of the PID. */

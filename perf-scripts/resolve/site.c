@@ -29,9 +29,10 @@ static bool look_in_file(const struct walk *walk, const struct perf_mapping *map
 	    !elf_file_address(&binary->symbols.file,
 			      site->address - mapping->start + mapping->file_offset, &address))
 		return false;
-	if (walk->resolver->has_registers)
-		site->rule = binary_rule(binary, address);
 	symbol = elf_symbols_find(&binary->symbols, address);
+	/* Without a symbol, only its rule shows that code is LuaJIT's interpreter. */
+	if (walk->resolver->has_registers || (!symbol && walk->resolver->is_x86_64))
+		site->rule = binary_rule(binary, address);
 	if (!symbol)
 		return false;
 	site->fate = FATE_NATIVE;

@@ -21,7 +21,7 @@ struct site {
 	enum fate fate;
 	enum v8_code v8;
 
-	const struct cfi_rule *rule; /* NULL also in a recording without registers */
+	const struct cfi_rule *rule; /* NULL also for a symbol, if there are no registers */
 	const char *name;	     /* its symbol, or its generator's name; NULL if it has none */
 	struct source *source;	     /* these three if a source named it */
 	const struct code *code;

@@ -113,6 +113,14 @@ static bool read_any(struct reading *reading, int64_t process_ahead, bool *damag
 	return map_read(in, reading->source->timeline, &reading->tally, err);
 }
 
+static bool names_lua(const struct timeline *timeline)
+{
+	for (uint32_t id = 0; id < timeline_count(timeline); id++)
+		if (span_starts(timeline_code(timeline, id)->name, "Lua:"))
+			return true;
+	return false;
+}
+
 struct source *source_read(struct resolver *resolver, struct input *in, int64_t process_ahead,
 			   bool *damaged, struct error *err)
 {
@@ -129,6 +137,7 @@ struct source *source_read(struct resolver *resolver, struct input *in, int64_t 
 	if (!read_any(&reading, process_ahead, damaged, err) ||
 	    !timeline_seal(source->timeline, err))
 		return NULL;
+	source->has_lua = names_lua(source->timeline);
 	if (!line_tally_is_clean(&reading.tally, source->name, err)) {
 		cli_report_warning(err);
 		*damaged = true;

@@ -18,7 +18,8 @@ struct source {
 	enum source_kind kind;
 	char *name;
 	struct timeline *timeline;
-	bool timeless;		      /* its times say nothing about the recording's */
+	bool timeless; /* its times say nothing about the recording's */
+	bool has_lua;
 	struct known_function *known; /* by code id; NULL until a frame is named */
 	struct jitdump dump;
 

@@ -274,6 +274,28 @@ static void add_stack_ends(struct summary *summary)
 			    totals->too_deep);
 }
 
+static bool has_map_of_lua(const struct resolver *resolver)
+{
+	vec_for_each(source, &resolver->sources)
+		if ((*source)->kind == SOURCE_MAP && (*source)->has_lua)
+			return true;
+	return false;
+}
+
+static void add_lua_callers(struct summary *summary)
+{
+	const struct totals *totals = &summary->resolver->totals;
+	const uint64_t lost = has_map_of_lua(summary->resolver) ? totals->ends[STACK_LOST] : 0;
+
+	if (lost + totals->strayed < FEW_STACKS ||
+	    percent(lost + totals->strayed, totals->samples) < NOTABLE)
+		return;
+	text_printf(&summary->out,
+		    "\n  %s\n    for whole stacks: perfmap-record --call-graph dwarf",
+		    lost ? "a map does not tell how to unwind LuaJIT"
+			 : "call chains end at LuaJIT, which keeps no frame pointer");
+}
+
 static void add_clock(struct summary *summary)
 {
 	const struct resolver *resolver = summary->resolver;
@@ -339,6 +361,7 @@ static void add_causes(struct summary *summary)
 		if (percent(summary->fates[fate], summary->frames) >= NOTABLE)
 			explain(summary, fate);
 	add_stack_ends(summary);
+	add_lua_callers(summary);
 	add_clock(summary);
 	lua_summarise(summary->resolver->lua, &summary->out);
 	add_troubles(summary);

@@ -13,6 +13,7 @@ struct target {
 	int own_root;		      /* of a live process in another mount namespace, else -1 */
 	char *cwd;
 	bool has_stale_map;
+	bool runs_lua; /* by what its own sources name */
 
 	uint64_t mapped_from[LANGUAGE_COUNT]; /* the time of each symbol file's earliest MMAP2 */
 	uint64_t fates[FATE_COUNT];
