@@ -219,7 +219,8 @@ static bool run_to_end(struct caller *caller, struct call *call, struct error *e
 	while (run_syscall(caller, &entry, &result, err)) {
 		if (entry.orig_rax == SYS_rt_sigreturn && entry.rsp == caller->resume_stack)
 			return true;
-		if (result < 0 && result >= -MAX_ERRNO && entry.orig_rax != SYS_futex)
+		if (result < 0 && result >= -MAX_ERRNO && entry.orig_rax != SYS_futex &&
+		    entry.orig_rax != SYS_rt_sigreturn)
 			caller->last_failure = (int)-result;
 	}
 	return false;

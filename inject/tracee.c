@@ -9,6 +9,9 @@
 
 #define SYSCALL_TRAP (SIGTRAP | 0x80)
 #define INTERRUPT_TRAP (SIGTRAP | PTRACE_EVENT_STOP << 8)
+/* glibc and musl signal every thread with one of these to change the user or the group. */
+#define FIRST_LIBC_SIGNAL 32
+#define LAST_LIBC_SIGNAL 34
 #define RELEASE_TIME NS_PER_SECOND
 #define WAIT_SLICE (2 * NS_PER_MS)
 
@@ -112,12 +115,18 @@ void tracee_release(struct tracee *tracee)
 	hold_signals(SIG_UNBLOCK);
 }
 
+/* The agent lets these in while it starts its thread, and libc waits until each is handled. */
+static bool is_libcs(int signal)
+{
+	return signal >= FIRST_LIBC_SIGNAL && signal <= LAST_LIBC_SIGNAL;
+}
+
 bool tracee_step(struct tracee *tracee, struct error *err)
 {
 	enum tracee_stop stop = TRACEE_INTERRUPTED;
 
 	/* A SIGCONT shows as an interrupt. */
-	while (stop == TRACEE_INTERRUPTED)
+	while (stop == TRACEE_INTERRUPTED || (stop == TRACEE_DISTURBED && is_libcs(tracee->signal)))
 		stop = resume(tracee, PTRACE_SYSCALL) ? await_stop(tracee, tracee->target->deadline)
 						      : TRACEE_FAILED;
 	if (stop == TRACEE_DISTURBED)

@@ -187,6 +187,16 @@ own_tmp_script() {
 	is_mapped atStart
 }
 
+@test "a target that keeps changing its group is served all the same" {
+	start_service
+	tell 'setInterval(() => process.setegid(process.getegid()), 1); 0'
+	for _ in 1 2 3; do
+		perfmap-inject --once "$PID"
+		is_mapped atStart
+	done
+	is_unharmed
+}
+
 @test "a link or another user's file at the map's path is left alone, and at the journal's is an error" {
 	start_service
 	echo precious >victim
