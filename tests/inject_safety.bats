@@ -108,6 +108,19 @@ own_tmp_script() {
 	is_mapped atStart
 }
 
+@test "a Worker that waits to open a FIFO is named in the timeout, and its call goes on" {
+	mkfifo slow
+	start_service
+	tell 'new (require("worker_threads").Worker)("const fs = require(`fs`); fs.writeFileSync(`got`, fs.readFileSync(`slow`))", { eval: true }); 0'
+	wait_until sh -c "grep -qE 'wait_for_partner|fifo_open' /proc/$PID/task/*/wchan"
+	worker=$(grep -lE 'wait_for_partner|fifo_open' /proc/"$PID"/task/*/wchan | cut -d/ -f5)
+	run -1 perfmap-inject --once --timeout 1 "$PID"
+	contains "$output" "thread $worker"
+	echo whole >slow
+	wait_until grep -qs whole got
+	is_unharmed
+}
+
 @test "a target that exits or execs during the attach gives a message" {
 	needs node24
 	mkfifo slow

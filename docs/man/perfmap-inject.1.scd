@@ -161,8 +161,9 @@ refused; so is one with a shadow stack, by ptrace.
 
 A thread is served when it is idle or when V8 checks for interrupts. One in a long
 native call does neither, nor for a long time does an unoptimised loop that only
-calls slow built-ins. A Worker that is asleep in a system call other than a read
-or a futex is not waited for; it is served when it wakes.
+calls slow built-ins. A Worker that is asleep in a system call that a signal could
+upset (any but a futex, or a wait for a pipe or a device) is waited for only 250 ms;
+it is served when it wakes.
 
 Unnamed loops are looked for during about 100 ms. V8 cuts long names, and calls a
 regular expression that was compiled before the attach only "Regular expression

@@ -85,12 +85,16 @@ bool self_task_is_running(pid_t task)
 	return running;
 }
 
-/* SA_RESTART restarts a read, unless it is from a socket that has a timeout. */
+/*
+ * SA_RESTART restarts a read, but not from a socket that has a timeout, nor always from a file:
+ * FUSE and CIFS can fail it with EINTR, which libuv hands to the application.
+ */
 static bool is_restartable_read(uint64_t number, uint64_t fd)
 {
 	struct stat file;
 
-	return number == SYS_read && syscall(SYS_fstat, fd, &file) == 0 && !S_ISSOCK(file.st_mode);
+	return number == SYS_read && syscall(SYS_fstat, fd, &file) == 0 &&
+	       !S_ISSOCK(file.st_mode) && !S_ISREG(file.st_mode);
 }
 
 /* "running", or "-1 ..." outside any call, or "NUMBER ARGUMENT... SP PC". */
@@ -125,6 +129,17 @@ static bool take_wchan(void *context, struct span line)
 	return false;
 }
 
+/* The kernel functions in which a read of a pipe, or the opening of a FIFO, sleeps. */
+static bool take_pipe_wchan(void *context, struct span line)
+{
+	enum task_wait *wait = context;
+
+	if (span_ends(line, "pipe_read") || span_is(line, "wait_for_partner") ||
+	    span_is(line, "fifo_open"))
+		*wait = TASK_BUSY;
+	return false;
+}
+
 enum task_wait self_task_wait(pid_t task)
 {
 	enum task_wait wait = TASK_BUSY;
@@ -132,6 +147,8 @@ enum task_wait self_task_wait(pid_t task)
 	/* A process that has changed its user may not read the first of these. */
 	if (!each_task_line(task, "syscall", take_syscall, &wait))
 		each_task_line(task, "wchan", take_wchan, &wait);
+	if (wait == TASK_SENSITIVE)
+		each_task_line(task, "wchan", take_pipe_wchan, &wait);
 	return wait;
 }
 

@@ -15,6 +15,8 @@
 #define DISCOVERY_TIME (20 * NS_PER_SECOND)
 /* A thread that loads us by itself needs no probe; this is its time to do so. */
 #define PRELOAD_GRACE (200 * NS_PER_MS)
+/* A thread that cannot be asked may be a Worker in a short call, so an attach waits this long. */
+#define SPARED_PATIENCE (250 * NS_PER_MS)
 /* Threads that are slow to answer must not keep new code from the logs. */
 #define WORK_SLICE (10 * NS_PER_MS)
 #define MIN_RETRY (2 * NS_PER_MS)
@@ -195,7 +197,10 @@ static void discover(struct thread *thread)
 {
 	enum probe_result result = probe(thread);
 
-	thread->answered |= result != PROBE_SILENT;
+	if (result == PROBE_SPARED)
+		thread->answered |= monotonic_ns() - thread->since > SPARED_PATIENCE;
+	else
+		thread->answered |= result != PROBE_SILENT;
 	thread->javascript = result == PROBE_JAVASCRIPT || is_main(thread);
 	if (result == PROBE_JAVASCRIPT)
 		plan_listing(thread, 0);
