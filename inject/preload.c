@@ -46,6 +46,16 @@ static bool put_file(const char *folder, const char *name, struct span content, 
 	return output_commit(&out, err);
 }
 
+/* Under perfmap-record --sudo, root renews the lease in a folder that the caller has made. */
+static bool is_ours_or_roots(const struct stat *file)
+{
+	const char *caller = geteuid() == 0 ? getenv("SUDO_UID") : NULL;
+	uint64_t user;
+
+	return file->st_uid == geteuid() || file->st_uid == 0 ||
+	       (caller && span_to_u64(span_of(caller), &user) && file->st_uid == user);
+}
+
 /* Every Node that is given this folder runs what is in it. */
 static bool check_folder(int folder, const char *path, struct error *err)
 {
@@ -58,7 +68,7 @@ static bool check_folder(int folder, const char *path, struct error *err)
 		error_set(err, "%s: Node cannot load the agent from a noexec mount", path);
 		return error_hint(err, "give a folder on another file system");
 	}
-	if (!(found.st_mode & S_IWOTH))
+	if (!(found.st_mode & S_IWOTH) && is_ours_or_roots(&found))
 		return true;
 	error_set(err, "%s: other users could replace the code that Node would load from here",
 		  path);
@@ -129,11 +139,30 @@ static bool fill(const struct request *request, int folder, struct error *err)
 	return true;
 }
 
+/* Another user may have got to a name in /tmp first, with a link to a folder of ours. */
+static bool check_link(const char *path, struct error *err)
+{
+	AUTO_FREE char *name = strdup(path);
+	struct stat found;
+
+	if (!name)
+		return error_nomem(err);
+	/* With a slash at its end, lstat() would follow it. */
+	for (size_t size = strlen(name); size > 1 && name[size - 1] == '/'; size--)
+		name[size - 1] = '\0';
+	if (lstat(name, &found) != 0 || !S_ISLNK(found.st_mode) || is_ours_or_roots(&found))
+		return true;
+	error_set(err, "%s: it is another user's symbolic link", path);
+	return error_hint(err, "give a folder of your own, such as one from mktemp -d");
+}
+
 /* A stop leaves the files: a Node that is still given the loader would not start without it. */
 bool serve_preload(const struct request *request, struct error *err)
 {
 	AUTO_CLOSE int folder = -1;
 
+	if (!check_link(request->preload, err))
+		return false;
 	if (request->action != ACTION_STOP && !file_make_folders(request->preload, 0755))
 		return error_errno(err, "cannot create %s", request->preload);
 	folder = open(request->preload, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -377,6 +377,19 @@ names_stuck_loops() {
 	contains "$output" "other users could replace the code"
 }
 
+@test "--preload writes neither into another user's folder nor through their link" {
+	mkdir theirs ours
+	ln -s ours link
+	chown -h 65534 theirs link
+	unset SUDO_UID
+	run -1 perfmap-inject --preload theirs
+	contains "$output" "other users could replace the code"
+	run -1 perfmap-inject --preload link/
+	contains "$output" "another user's symbolic link"
+	[ -z "$(find theirs ours -mindepth 1)" ]
+	SUDO_UID=65534 perfmap-inject --preload theirs
+}
+
 # bats test_tags=file
 @test "wrong usage of perfmap-inject is status 2" {
 	for words in '' 12x 0 '--once --stop 1' '--lease 0 1' '--lease 5 --stop 1' '--via telepathy 1' \

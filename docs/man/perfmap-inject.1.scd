@@ -121,6 +121,7 @@ itself. The journal then belongs to the process's user and lies in its _/tmp_.
 that is started with it logs to _DIR/journals/_ from its first line on, with no
 ptrace and no map. Running it again renews the lease, and *--preload* _DIR_
 *--stop* ends the logging of all. *perfmap-record*(1) launches commands this way.
+_DIR_ must be yours or root's, not writable by all, and not on a noexec mount.
 
 The loader never throws or prints. But Node does not start if it cannot read the
 loader: keep _DIR_ while the word is in use, and under the permission model add it
