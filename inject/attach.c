@@ -309,7 +309,8 @@ bool attach(struct target *target, struct channel *channel, struct error *err)
 	if (result == DONE)
 		tell_success(&attach);
 	else
-		old_map_put_back(&attach.logs.old_map, attach.logs.map.fd);
+		old_map_put_back(&attach.logs.old_map, attach.logs.map.fd,
+				 channel->control.report.state == AGENT_OFF);
 	logfiles_close(&attach.logs);
 	return result == DONE;
 }

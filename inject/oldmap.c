@@ -49,11 +49,12 @@ bool old_map_take_out(struct old_map *old, int map)
 	       file_write_all(fd, kept.data, kept.size) && ftruncate(fd, (off_t)kept.size) == 0;
 }
 
-void old_map_put_back(const struct old_map *old, int map)
+void old_map_put_back(const struct old_map *old, int map, bool agent_is_off)
 {
 	struct stat file;
 
-	if (map >= 0 && fstat(map, &file) == 0 && (uint64_t)file.st_size == old->size_without)
+	if (map >= 0 && fstat(map, &file) == 0 &&
+	    (agent_is_off || (uint64_t)file.st_size == old->size_without))
 		file_write_all(map, old->lines.data, old->lines.size);
 }
 

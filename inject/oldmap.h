@@ -16,8 +16,11 @@ struct old_map {
 /* Keeps other producers' lines. No one may be writing to the file. Sets errno. */
 bool old_map_take_out(struct old_map *old, int map);
 
-/* For an attach that has failed: puts them back, unless something new was listed. */
-void old_map_put_back(const struct old_map *old, int map);
+/*
+ * After an attach that failed. They stay out only beside new lines of an agent that goes on, since
+ * one that has ended may have listed just some of the threads.
+ */
+void old_map_put_back(const struct old_map *old, int map, bool agent_is_off);
 
 void old_map_deinit(struct old_map *old);
 

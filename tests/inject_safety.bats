@@ -108,10 +108,21 @@ own_tmp_script() {
 	is_mapped atStart
 }
 
+@test "an attach that times out with one thread listed keeps the earlier names of the others" {
+	mkfifo slow
+	start_service
+	tell 'new Promise((done) => new (require("worker_threads").Worker)("setInterval(() => {}, 1e6)", { eval: true }).on("online", done))'
+	perfmap-inject --once "$PID"
+	order 'fs.writeFileSync("blocked", ""); fs.readFileSync("slow")'
+	wait_until test -e blocked
+	run -1 perfmap-inject --timeout 1 "$PID"
+	is_mapped atStart
+}
+
 @test "a Worker that waits to open a FIFO is named in the timeout, and its call goes on" {
 	mkfifo slow
 	start_service
-	tell 'new (require("worker_threads").Worker)("const fs = require(`fs`); fs.writeFileSync(`got`, fs.readFileSync(`slow`))", { eval: true }); 0'
+	tell 'new (require("worker_threads").Worker)("const fs = require(\"fs\"); fs.writeFileSync(\"got\", fs.readFileSync(\"slow\"))", { eval: true }); 0'
 	wait_until sh -c "grep -qE 'wait_for_partner|fifo_open' /proc/$PID/task/*/wchan"
 	worker=$(grep -lE 'wait_for_partner|fifo_open' /proc/"$PID"/task/*/wchan | cut -d/ -f5)
 	run -1 perfmap-inject --once --timeout 1 "$PID"
