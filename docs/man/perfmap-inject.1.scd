@@ -164,7 +164,7 @@ A thread is served when it is idle or when V8 checks for interrupts. One in a lo
 native call does neither, nor for a long time does an unoptimised loop that only
 calls slow built-ins. A Worker that is asleep in a system call that a signal could
 upset (any but a futex, or a wait for a pipe or a device) is waited for only 250 ms;
-it is served when it wakes.
+it is served once the agent sees it awake, which *--once* may be too early for.
 
 Unnamed loops are looked for during about 100 ms. V8 cuts long names, and calls a
 regular expression that was compiled before the attach only "Regular expression
