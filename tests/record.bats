@@ -163,3 +163,17 @@ load record
 	perf script -F ip,sym,dso --max-stack 1000 | grep -E 'js.so|//anon|/tmp/perf-[0-9]|InterpreterEntryTramp' >frames
 	holds "$(share 'js.so' <frames) > 99"
 }
+
+@test "record: a library that LuaJIT loads while the walker is being attached is known" {
+	mkfifo go loaded
+	mkdir tools
+	cp "$BUILD"/bin/perfmap-{record,resolve} tools
+	printf '#!/bin/sh\necho >go; cat loaded >/dev/null; exec %s "$@"\n' "$BUILD/bin/perfmap-luajit" \
+		>tools/perfmap-luajit
+	chmod +x tools/perfmap-luajit
+	start_ready luajit -e 'print("ready") io.stdout:flush() io.open("go"):read()
+		Kept = require("ffi").load("libzstd.so.1") io.open("loaded", "w"):close() while true do end'
+	run -0 tools/perfmap-record -p "$PID" -- sleep 0.1
+	lacks "$output" dummy
+	perf script --show-mmap-events | grep -q 'r-xp .*libzstd'
+}

@@ -11,6 +11,8 @@
 #include <sys/socket.h>
 
 #define POLL_MS 20
+/* EVLIST_CTL_CMD_MAX_LEN in perf's evlist.h. */
+#define LONGEST_COMMAND 64
 
 bool perf_has_ended(struct perf *perf)
 {
@@ -163,6 +165,34 @@ bool perf_start(struct perf *perf, const struct words *options, const char *outp
 		return true;
 	/* It may have done its whole job already, as with a small --max-size. */
 	return (perf_stop(perf) && has_output(output)) || explain_failure(perf, err);
+}
+
+/* Takes back from its messages what it has said since they had this size. */
+static bool take_answer(const struct perf *perf, off_t size, struct text *answer)
+{
+	return size >= 0 && lseek(perf->messages, size, SEEK_SET) == size &&
+	       file_read_all(perf->messages, MIB, answer) && ftruncate(perf->messages, size) == 0 &&
+	       lseek(perf->messages, size, SEEK_SET) == size;
+}
+
+/* perf will not enable its dummy event by name, so all are enabled and the others disabled again.
+ */
+void perf_enable_tracking(struct perf *perf)
+{
+	CLEANUP(text_deinit) struct text names = { 0 }, line = { 0 };
+	off_t said = lseek(perf->messages, 0, SEEK_END);
+
+	if (!command(perf, "evlist\n") || !take_answer(perf, said, &names) || !perf_enable(perf))
+		return;
+	for (struct span rest = text_span(&names); rest.size;) {
+		struct span name = span_cut(&rest, '\n');
+
+		text_truncate(&line, 0);
+		text_printf(&line, "disable %.*s\n", SPAN_ARGS(name));
+		if (!span_starts(name, "dummy") && line.size < LONGEST_COMMAND && !line.failed)
+			command(perf, line.data);
+	}
+	take_answer(perf, said, &line);
 }
 
 bool perf_enable(struct perf *perf)

@@ -23,7 +23,8 @@ bool perf_start(struct perf *perf, const struct words *options, const char *outp
 /* Sets the error for sampling that the kernel does not allow. */
 bool perf_explain_refusal(struct error *err);
 
-/* For a perf that was started with -D -1. */
+/* For a perf that was started with -D -1: first its records of mappings and forks, then all. */
+void perf_enable_tracking(struct perf *perf);
 bool perf_enable(struct perf *perf);
 
 bool perf_has_ended(struct perf *perf);

@@ -156,6 +156,9 @@ bool sampler_start(struct sampler *sampler, struct error *err)
 
 		if (!start(sampler, sampler->files->raw, false, err))
 			return false;
+		/* A library that is loaded meanwhile would otherwise never be known. */
+		if (sampler->disabled)
+			perf_enable_tracking(&sampler->perf);
 		targets_refresh(sampler->targets);
 		if (sampler->targets->ever_added == known || restarts == MOST_RESTARTS ||
 		    settings->perf.own_targets || settings->perf.several_files)

@@ -39,6 +39,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	CLEANUP(resolver_deinit) struct resolver resolver = { 0 };
 	struct error err;
 
+	if (input_fd < 0 || map_fd < 0)
+		abort();
+
 	if (!resolver_init(&resolver, &options, folder, &err) || !resolver_survey(&resolver, &err))
 		return 0;
 	/* The machine's own libraries give real unwind tables, but are slow to load every time. */
