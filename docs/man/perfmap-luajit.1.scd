@@ -79,7 +79,8 @@ A Lua function has no name of its own. It gets the first of these that exists:
 . a top-level *local* of another file.
 
 Otherwise it is known by its file and line, as a whole file is (line 0). Code
-that was loaded from a long string is called *[string "*_first line_*..."]*.
+that was loaded from a long string is called *[string "*_first line_*..."]*, and
+stripped bytecode without a name *?*.
 
 A trace has no frames for the functions that it inlined. They are restored from
 its snapshots, which tell a function only where the trace could leave it. Code

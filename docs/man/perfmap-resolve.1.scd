@@ -81,6 +81,8 @@ from _/tmp/perf-PID.map_, the anonymous memory of such a process is called
 
 LuaJIT keeps no frame pointer, so *perf record -g* follows its data instead. In a
 process with Lua names, such a chain is cut at the first address that is no code.
+A map names the innermost Lua function of each call from C, given the registers
+(*--user-regs=bx,r14* or a stack dump). Unwinding a trace takes a journal.
 
 Journals and jitdumps keep CLOCK_MONOTONIC, so record with *-k mono*. Without
 it, the two clocks are compared while resolving, which is good to their drift

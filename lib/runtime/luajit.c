@@ -107,6 +107,11 @@ void luajit_add_file(struct text *out, struct span chunk)
 		text_add(out, rest);
 		return;
 	}
+	/* Older builds name stripped bytecode after its own bytes; newer ones call it this. */
+	if (span_starts(chunk, "\033LJ")) {
+		text_add(out, span_of("?"));
+		return;
+	}
 	line = span_cut(&rest, '\n');
 	if (line.size == chunk.size && line.size <= MAX_SOURCE_SHOWN) {
 		text_add(out, line);

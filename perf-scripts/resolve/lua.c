@@ -162,10 +162,24 @@ static void summarise_stacks(const struct lua *lua, struct text *out)
 			    totals->torn);
 }
 
+/* A fork may have had names from its parent's map. */
+static void summarise_undescribed(const struct target *target, struct text *out)
+{
+	if (!target || target->fates[FATE_LUA])
+		return;
+	text_printf(out,
+		    "\n  process %" PRIu32
+		    " runs Lua that no journal or map names"
+		    "\n    record with perfmap-record, or while it runs: "
+		    "perfmap-luajit %" PRIu32 " | perfmap-resolve --map - -i ORIGINAL",
+		    target->process->pid, target->process->pid);
+}
+
 void lua_summarise(const struct lua *lua, struct text *out)
 {
 	if (lua->has_stacks)
 		summarise_stacks(lua, out);
+	summarise_undescribed(lua->totals.undescribed, out);
 	if (lua->totals.without_registers)
 		text_printf(out,
 			    "\n  %" PRIu64

@@ -77,8 +77,7 @@ static bool replace(struct join *join, const struct lua_native *native, struct f
 					     &join->out->items[join->out->count - 1]);
 }
 
-/* A subroutine such as `%` is the Lua function's own work, unless it has a symbol to show. */
-static void drop_subroutine(struct frames *frames, const struct lua_native *subroutine)
+void lua_drop_subroutine(struct frames *frames, const struct lua_native *subroutine)
 {
 	struct frame *frame = &frames->items[subroutine->index];
 
@@ -101,7 +100,7 @@ static void join_unwound(struct join *join)
 		}
 		if (replace(join, &sample->natives[next], frames->items[i]) && next == 1 &&
 		    sample->natives[0].index + 1 == i)
-			drop_subroutine(join->out, &sample->natives[0]);
+			lua_drop_subroutine(join->out, &sample->natives[0]);
 		next++;
 	}
 	/* A stack that is whole without them shows that they are another thread's. */

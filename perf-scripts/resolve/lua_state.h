@@ -39,7 +39,8 @@ struct lua_totals {
 	uint64_t unpaired;
 	uint64_t cut;
 	uint64_t torn;
-	uint64_t without_registers; /* samples in the interpreter that cannot be named */
+	uint64_t without_registers;	  /* samples in the interpreter that cannot be named */
+	const struct target *undescribed; /* one that interprets Lua, and has no source for it */
 };
 
 struct lua {
@@ -67,7 +68,13 @@ void lua_name_cut(struct lua *lua, const struct walk *walk, struct frame *frame)
 /* Without the walker: into the innermost function that this frame of the VM runs, if that shows. */
 bool lua_name_native(struct lua *lua, const struct walk *walk, const struct lua_native *native,
 		     struct frame *frame);
-/* Without even a journal: the same for the leaf, by a map of bytecode. */
+/* A subroutine such as `%` is the Lua function's own work, unless it has a symbol to show. */
+void lua_drop_subroutine(struct frames *frames, const struct lua_native *subroutine);
+
+/* Without even a journal: whether the frame at native->index is the interpreter's, and its role. */
+bool lua_place_by_map(const struct walk *walk, const struct registers *regs, bool interrupted,
+		      struct lua_native *native);
+/* Then makes each such frame into its innermost function, by a map of bytecode. */
 void lua_name_by_map(struct lua *lua, const struct walk *walk);
 
 #endif

@@ -196,6 +196,18 @@ static bool is_missed_trace(const struct lua_sample *sample, const struct walk *
 	       frame->fate >= FATE_FIRST_UNNAMED && frame->fate != FATE_NO_CODE;
 }
 
+/* Only a journal has the C frame's shape, so the interpreter is left by its own table. */
+static bool step_by_map(struct lua_sample *sample, const struct walk *walk, struct registers *regs,
+			bool interrupted)
+{
+	struct lua_native native = { .index = walk->frames->count - 1 };
+
+	if (!lua_place_by_map(walk, regs, interrupted, &native))
+		return false;
+	sample->natives[sample->native_count++] = native;
+	return native.role == LUA_SUBROUTINE && leave(&walk->stack, regs, regs->value[REG_SP], 0);
+}
+
 bool lua_step(struct lua *lua, const struct walk *walk, struct registers *regs, bool interrupted)
 {
 	struct lua_sample *sample = &lua->sample;
@@ -203,8 +215,10 @@ bool lua_step(struct lua *lua, const struct walk *walk, struct registers *regs, 
 	const struct frame *frame = &walk->frames->items[native.index];
 	const struct luajit_interpreter *interpreter = sample->interpreter;
 
-	if (!interpreter || sample->native_count == LUA_MAX_NATIVES)
+	if (sample->native_count == LUA_MAX_NATIVES)
 		return false;
+	if (!interpreter)
+		return walk->target->runs_lua && step_by_map(sample, walk, regs, interrupted);
 	if (luajit_is_interpreter(interpreter, frame->ip)) {
 		const uint32_t pushed =
 			interrupted ? pushed_at(interpreter, frame->ip) : NOT_AN_EDGE;

@@ -16,6 +16,7 @@ return M
 package.loaded.odd = module
 _G.from_text = assert(loadstring("\n  return function() -- no name was given\nend"))()
 _G.stripped = assert(loadstring(string.dump(function() return 7 end, true), "=bytecode"))
+_G.nameless = assert(loadstring(string.dump(function() return 8 end, true)))
 _G.hostile = assert(loadstring("return function() end", "=tab\there\nnewline"))()
 collectgarbage()
 print("ready")

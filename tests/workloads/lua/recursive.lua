@@ -4,7 +4,7 @@ if arg[1] == "interpreted" then jit.off() else jit.on() end
 
 local function fibonacci(n)
 	if n < 2 then return n end
-	return (fibonacci(n - 1) + fibonacci(n - 2)) % 1000003
+	return fibonacci(n - 1) + fibonacci(n - 2)
 end
 
 fibonacci(22)
