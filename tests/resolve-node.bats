@@ -66,6 +66,17 @@ whole_stacks() {
 	contains "$output" "--call-graph dwarf"
 }
 
+@test "a frame pointer that points at itself does not fill the chain: Debian's Node" {
+	needs node-debian
+	start_ready "$(runtime node-debian)" -e 'console.log("ready");
+		(function spin() { for (let i = 0; i < 1e6; i++); setImmediate(spin); })()'
+	perfmap-inject -q "$PID"
+	record_main_thread -g
+	perfmap-resolve -q
+	holds "$(stacks perf.data | share 'JS:spin') > 50"
+	holds "$(stacks perf.data | awk -F ';' '{ print (NF > 100) }' | share 1) < 5"
+}
+
 # Prints the percentages of samples with a wrong name and with none, by the workload's own clock.
 judge_churn() {
 	perf script --tid "$PID" --ns -F time,ip,sym --kallsyms /dev/null | awk '

@@ -81,6 +81,8 @@ from _/tmp/perf-PID.map_, the anonymous memory of such a process is called
 
 LuaJIT keeps no frame pointer, so *perf record -g* follows its data instead. In a
 process with Lua names, such a chain is cut at the first address that is no code.
+In other named processes, such an address that fills the chain's end is kept once.
+
 A map names the innermost Lua function of each call from C, given the registers
 (*--user-regs=bx,r14* or a stack dump). Unwinding a trace takes a journal.
 

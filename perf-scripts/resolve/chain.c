@@ -77,6 +77,14 @@ static void cut_stray_frames(const struct walk *walk)
 	}
 }
 
+/* Where rbp points at itself, as in the libuv of Debian's Node, the kernel repeats one word. */
+static void cut_repeated_frames(struct frames *frames)
+{
+	while (frames->count > 2 && frames->items[frames->count - 1].fate == FATE_NO_CODE &&
+	       frames->items[frames->count - 1].ip == frames->items[frames->count - 2].ip)
+		frames->count--;
+}
+
 static bool has_lua(const struct frames *frames)
 {
 	for (size_t i = 0; i < frames->count; i++)
@@ -98,6 +106,8 @@ static bool find_frames(const struct walk *walk, struct parts *parts)
 		unwind(walk);
 	else if (walk->target->runs_lua)
 		cut_stray_frames(walk);
+	else if (walk->target->sources.count)
+		cut_repeated_frames(frames);
 	if (frames->count)
 		return true;
 	if (is_in_user_mode(sample))
