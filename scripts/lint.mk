@@ -21,8 +21,10 @@ lint-lua:
 lint-js:
 	@scripts/lint-js $(call tracked,'*.js' '*.cjs' '*.mjs' ':!tests/fixtures')
 
+# Across files, this version takes a buffer that snprintf() fills for one that it reads.
 lint-cppcheck:
 	@cppcheck -q --error-exitcode=1 --enable=warning,portability --inline-suppr --std=c11 \
+		--suppress=ctuuninitvar \
 		-D__x86_64__ -DPERFMAP_VERSION='"0"' -I. $(filter-out tests/%,$(filter %.c,$(C_FILES)))
 
 lint-tidy: $$(addprefix tidy/,$$(filter %.c,$$(C_FILES)))

@@ -60,22 +60,20 @@ void input_close(struct input *in)
 static bool make_room(struct input *in, struct error *err)
 {
 	size_t left = cursor_left(&in->window);
-	bool ok = true;
+	uint8_t *buffer = in->buffer;
 
-	if (in->window.at != in->buffer)
-		memmove(in->buffer, in->window.at, left);
+	if (in->window.at != buffer)
+		memmove(buffer, in->window.at, left);
 	if (left == in->capacity) {
-		uint8_t *bigger = realloc(in->buffer, in->capacity * 2);
-
-		ok = bigger || error_code(err, ENOMEM, "%s: out of memory", in->name);
-		if (ok) {
-			in->buffer = bigger;
-			in->capacity *= 2;
-		}
+		buffer = realloc(in->buffer, in->capacity * 2);
+		if (!buffer)
+			return error_code(err, ENOMEM, "%s: out of memory", in->name);
+		in->buffer = buffer;
+		in->capacity *= 2;
 	}
-	in->window.at = in->buffer;
-	in->window.end = in->buffer + left;
-	return ok;
+	in->window.at = buffer;
+	in->window.end = buffer + left;
+	return true;
 }
 
 bool input_fill(struct input *in, size_t size, struct error *err)

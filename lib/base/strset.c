@@ -33,12 +33,12 @@ static char *store(struct strset *set, struct span string)
 
 	if (size > set->room) {
 		size_t block_size = size > BLOCK_SIZE / 4 ? size : BLOCK_SIZE;
-		char *block = malloc(block_size);
+		char *block = vec_reserve(&set->blocks, set->blocks.count + 1) ? malloc(block_size)
+									       : NULL;
 
-		if (!block || !vec_push(&set->blocks, block)) {
-			free(block);
+		if (!block)
 			return NULL;
-		}
+		set->blocks.items[set->blocks.count++] = block;
 		set->room = block_size;
 	}
 	set->room -= size;

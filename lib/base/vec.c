@@ -6,13 +6,13 @@
 bool vec_grow(void *items, size_t *capacity, size_t total, size_t item_size)
 {
 	size_t wanted = MAX(total, *capacity + *capacity / 2 + 8);
-	void *memory;
+	void *old, *grown;
 
-	memcpy(&memory, items, sizeof(memory));
-	memory = reallocarray(memory, wanted, item_size);
-	if (!memory)
+	memcpy(&old, items, sizeof(old));
+	grown = reallocarray(old, wanted, item_size);
+	if (!grown)
 		return false;
-	memcpy(items, &memory, sizeof(memory));
+	memcpy(items, &grown, sizeof(grown));
 	*capacity = wanted;
 	return true;
 }

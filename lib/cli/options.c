@@ -50,7 +50,7 @@ static void build_tables(const struct option *options, struct getopt_tables *out
 	char *letter = stpcpy(out->letters, "-:h");
 	size_t count = 0;
 
-	for (; options[count].name && count < MOST_OPTIONS; count++) {
+	for (; count < MOST_OPTIONS && options[count].name; count++) {
 		out->options[count] = options[count];
 		if (options[count].val >= CLI_LONG)
 			continue;

@@ -1,5 +1,6 @@
 // An Express service: middleware, routing, a template and JSON. Prints "ready PORT".
 'use strict';
+// @ts-ignore: it is found through NODE_PATH
 const express = require('express');
 
 const products = Array.from({ length: 200 }, (_, id) => ({
