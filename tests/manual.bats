@@ -13,7 +13,7 @@ scene_node() {
 
 scene_mixed() {
 	start_ready node "$ROOT/examples/mixed/shop.js" "$BUILD/examples/mixed.node"
-	SHOWS='JS:handleOrder.*Lua:price_item'
+	SHOWS='JS:serveOrders.*Lua:price_item'
 }
 
 scene_both() {
@@ -43,7 +43,7 @@ scene_lua() {
 }
 
 scene_stream() {
-	xz -dcf "$FIXTURES"/streams/v3-leak.bin* >memprof.bin
+	tar -xOf "$FIXTURES/streams/small.tar.xz" --wildcards '*v3-leak.bin' >memprof.bin
 	SHOWS='holds'
 }
 
@@ -97,6 +97,6 @@ run_blocks() {
 	contains "$output" '[.] JS:'
 	contains "$output" '[.] Lua:total orders.lua'
 	contains "$output" '[.] v8::'
-	[[ $output == *'One stack'*JS:handleOrder*lua_pcall*Lua:price_item*compute_tax* ]]
+	[[ $output == *'One stack'*JS:serveOrders*lua_pcall*Lua:price_item*compute_tax* ]]
 	grep -q price_item demo/cpu.html
 }

@@ -14,6 +14,7 @@ bool vec_grow(void *items, size_t *capacity, size_t total, size_t item_size)
 		return false;
 	memcpy(items, &grown, sizeof(grown));
 	*capacity = wanted;
+	/* cppcheck-suppress memleak ; the copy above keeps it */
 	return true;
 }
 
