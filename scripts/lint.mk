@@ -30,8 +30,11 @@ lint-cppcheck:
 lint-tidy: $$(addprefix tidy/,$$(filter %.c,$$(C_FILES)))
 
 # A build.mk sets TIDY_FLAGS on tidy/FILE for a file that is compiled in its own way.
+# The analyser reads the source, not the tests, with a bound on paths that keeps it to minutes.
 tidy/%: $(GENERATED)
-	@clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(TIDY_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $(if $(filter tests/%,$*),--checks='-clang-analyzer-*') $* -- \
+		$(LANGUAGE) $(WARNINGS) $(TIDY_FLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=50000
 
 format:
 	@clang-format -i $(C_FILES)

@@ -27,7 +27,7 @@ check-files: test-programs
 	PERFMAP_BUILD=$(abspath $(B)) tests/run --filter-tags file
 
 check-sanitized:
-	PERFMAP_SANITIZED=1 $(MAKE) $(JOBS) B=$(B)/sanitized CFLAGS='-O1 -g' \
+	PERFMAP_SANITIZED=1 $(MAKE) $(JOBS) B=$(B)/sanitized CFLAGS='-O1 -g1' \
 		INSTRUMENT='$(SANITIZERS)' check-files
 
 fuzzers:
