@@ -3,7 +3,10 @@
 # compose [FILE] writes the recording that stdin describes; see workloads/fold/compose.c.
 compose() { "$BUILD/tests/fold/compose" >"${1:-perf.data}"; }
 
-plugin() { perf script --dlfilter "$BUILD/lib/perfmap-fold.so" "$@"; }
+# perf looks for a recorded PID's files in the mounts of whichever process has that PID here.
+perf_alone() { unshare -pf --mount-proc perf "$@"; }
+
+plugin() { perf_alone script --dlfilter "$BUILD/lib/perfmap-fold.so" "$@"; }
 
 # weight [PATTERN] adds up the folded stacks on stdin that match it.
 weight() {

@@ -46,7 +46,7 @@ load fold
 
 	perfmap-fold --weight period >folded
 	[ "$(head -n 1 folded)" = '# unit=cycles weight=period 0' ]
-	reported=$(perf report --stdio -g none -s sym 2>/dev/null | awk '/seldom/ { print $1 + 0 }')
+	reported=$(perf_alone report --stdio -g none -s sym 2>/dev/null | awk '/seldom/ { print $1 + 0 }')
 	holds "($(weight seldom <folded) * 100 / $(weight <folded) - $reported) ^ 2 < 0.0001"
 }
 

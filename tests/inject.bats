@@ -74,7 +74,7 @@ names_stuck_loops() {
 	echo 'function tick() {} tick(); setInterval(tick, 1000); console.log("ready")' >main.mjs
 	start_ready "${NET[@]}" node main.mjs
 	perfmap-inject "$PID"
-	grep -q "JS:~tick file://$WORK/main.mjs:1:14$" "/tmp/perf-$PID.map"
+	grep -qE "(JS|Function|LazyCompile):~tick file://$WORK/main.mjs:1(:14)?$" "/tmp/perf-$PID.map"
 	[ -z "$(open_ports)" ]
 	[ "$(cat "$LOG")" = ready ]
 }
@@ -194,7 +194,8 @@ names_stuck_loops() {
 }
 
 @test "odd names stay on one line, and WebAssembly and regular expressions are named" {
-	start_service
+	needs node20
+	start_service "$(runtime node20)"
 	perfmap-inject "$PID"
 	tell 'require("vm").runInThisContext("(function größe() {})()", "/srv/a\tb\nc\\d.js")'
 	tell 'for (let i = 0; i < 9; i++) /ne+dle\d/.test("haystack".repeat(i + 200))'

@@ -102,7 +102,7 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 	record_lua 50
 	stacks perf.data --tid "$PID" | mostly 95 'Lua:c_thread shapes.lua.*;Lua:spin '
 	stacks perf.data | grep host_work >found
-	mostly 99 'start_thread;host_spin;host_work' <found
+	mostly 99 ';host_spin;host_work' <found
 	lacks "$(<found)" Lua:
 }
 

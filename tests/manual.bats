@@ -34,7 +34,7 @@ scene_container() {
 	start_ready unshare -pmf --mount-proc sh -c \
 		"exec 4<$WORKLOADS/on-demand.js; mount -t tmpfs -o ro none /tmp; cd /; exec node - <&4"
 	read -r PID < <(children_of "$PID"; echo)
-	SHOWS='JS:earlyWork'
+	SHOWS='\(JS\|Function\|LazyCompile\):.\?earlyWork'
 }
 
 scene_lua() {

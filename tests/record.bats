@@ -157,7 +157,8 @@ load record
 	url=http://127.0.0.1:$(cut -d ' ' -f 2 "$LOG")/shelves/shelf3
 	wrk -t1 -c8 -d1 "$url" >/dev/null
 	perfmap-record -F 499 -p "$PID" -- wrk -t1 -c8 -d2 "$url"
-	names '^(_start|(__)?clone3?);' 97
+	# Without libc's debug symbols, a helper thread's root has no name.
+	names '^(_start|(__)?clone3?|.unknown.;.unknown.);' 97
 	names 'JS:renderShelf' 10
 	# Unnamed JS would show as anonymous memory, or as the interpreter's entry.
 	perf script -F ip,sym,dso --max-stack 1000 | grep -E 'js.so|//anon|/tmp/perf-[0-9]|InterpreterEntryTramp' >frames

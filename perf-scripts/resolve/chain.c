@@ -85,6 +85,28 @@ static void cut_repeated_frames(struct frames *frames)
 		frames->count--;
 }
 
+/* An address can be called no code only by a recording that has the process's mappings. */
+static void cut_junk(const struct walk *walk)
+{
+	struct perf_period unused = { 0, TIME_NEVER };
+	const struct perf_sample *sample = walk->sample;
+	const struct frames *frames = walk->frames;
+	uint64_t leaf = 0;
+
+	if (!walk->target->sources.count || frames->count < 2 ||
+	    (!walk->target->runs_lua && frames->items[frames->count - 1].fate != FATE_NO_CODE))
+		return;
+	for (size_t i = 0; !leaf && i + 1 < sample->chain_length; i++)
+		if (sample->chain[i] == PERF_CONTEXT_USER)
+			leaf = sample->chain[i + 1];
+	if (!perf_process_mapping(walk->target->process, leaf, sample->time, &unused))
+		return;
+	if (walk->target->runs_lua)
+		cut_stray_frames(walk);
+	else
+		cut_repeated_frames(walk->frames);
+}
+
 static bool has_lua(const struct frames *frames)
 {
 	for (size_t i = 0; i < frames->count; i++)
@@ -104,10 +126,8 @@ static bool find_frames(const struct walk *walk, struct parts *parts)
 	if (chain_replaces_dump(walk->resolver, sample->event) &&
 	    register_known(&walk->regs, REG_IP) && (walk->stack.size || !frames->count))
 		unwind(walk);
-	else if (walk->target->runs_lua)
-		cut_stray_frames(walk);
-	else if (walk->target->sources.count)
-		cut_repeated_frames(frames);
+	else
+		cut_junk(walk);
 	if (frames->count)
 		return true;
 	if (is_in_user_mode(sample))
