@@ -8,7 +8,7 @@ ROOT=$TESTS/..
 
 scene_node() {
 	start_ready node "$WORKLOADS/on-demand.js"
-	SHOWS='JS:.\?earlyWork'
+	SHOWS='\(JS\|Function\|LazyCompile\):.\?earlyWork'
 }
 
 scene_mixed() {

@@ -35,7 +35,8 @@ record_render_page() { record_jit "$@" -- "$SAVED" "$RENDER" run=renderPage; }
 # the process has made the file "done".
 record_while_running() {
 	perf record "${SAMPLING[@]}" -p "$1" "${@:2}" -- \
-		sh -c 'touch go; until [ -e done ]; do sleep 0.02; done'
+		sh -c 'touch go; until [ -e done ]; do sleep 0.02; done' ||
+		[ -e 'done' ] # if the process exits first, perf ends that shell with SIGTERM, and then itself
 }
 
 # leaves LABEL [FILE] prints the function of each sample in the JIT's loop that has the label.

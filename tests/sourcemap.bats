@@ -34,7 +34,7 @@ has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
 @test "source maps: a minified bundle gets its original names, files and lines, unless turned off" {
 	bundle --sourcemap --outfile=dist/app.js
 	lacks "$(cat dist/app.js)" applyTax
-	profile node dist/app.js
+	profile node20 dist/app.js
 	has_original_names
 	contains "$(perf script -G -F ip,srcline --dsos js.so 2>/dev/null)" tax.ts:
 	contains "$(perf annotate --stdio --dsos js.so 2>/dev/null)" 'Math.sqrt(cents * rate + i)'
@@ -53,18 +53,18 @@ has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
 
 @test "source maps: on a Node that gives no column, a one-line bundle is searched by name" {
 	bundle --sourcemap --outfile=dist/app.js
-	profile node18 dist/app.js
+	profile node-debian dist/app.js
 	has_original_names ''
 }
 
 @test "source maps: tsc's, with a source root; a jitdump's lines are mapped too" {
 	tsc --sourceMap --sourceRoot "$WORK/src" --target es2020 --module commonjs --lib es2015 --typeRoots src \
 		--skipLibCheck --outDir dist src/cart.ts
-	profile node dist/cart.js
+	profile node20 dist/cart.js
 	has_original_names
 
 	perf record -q --no-bpf-event -k mono -e cpu-clock -F 999 -o jit.data \
-		node --perf-prof dist/cart.js 200
+		"$(runtime node20)" --perf-prof dist/cart.js 200
 	perfmap-resolve -q -i jit.data
 	perf script -i jit.data -F ip,srcline --dsos js.so 2>/dev/null | grep -o '[a-z]*\.[jt]s:[0-9]*$' >lines.txt
 	holds "$(share '^tax.ts:[89]$' <lines.txt) > 60"
@@ -73,7 +73,7 @@ has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
 
 @test "source maps: one that is damaged, or no file, is reported and the recording is whole" {
 	bundle --sourcemap --outfile=dist/app.js
-	profile node dist/app.js
+	profile node20 dist/app.js
 	truncate -s 200 dist/app.js.map
 	run -0 perfmap-resolve -i perf.data.raw -o out.data
 	contains "$output" "$WORK/dist/app.js.map: not valid JSON"
@@ -86,10 +86,11 @@ has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
 }
 
 @test "source maps: a container's are read from inside it" {
+	needs node20
 	bundle --sourcemap --outfile=built/app.js
 	mkdir dist
 	# shellcheck disable=SC2016
-	start unshare -m sh -c 'mount --bind built dist && exec node --no-turbo-inlining dist/app.js 30000'
+	start unshare -m sh -c "mount --bind built dist && exec $(runtime node20) --no-turbo-inlining dist/app.js 30000"
 	wait_until has_started "$PID"
 	perfmap-record -q -F 999 -p "$PID" -- sleep 0.4
 	perfmap-fold -o stacks.txt
