@@ -79,12 +79,14 @@ whole_stacks() {
 
 # Prints the percentages of samples with a wrong name and with none, by the workload's own clock.
 judge_churn() {
-	perf script --tid "$PID" --ns -F time,ip,sym --kallsyms /dev/null | awk '
+	perf script --tid "$PID" --ns -F time,ip,sym,dso --kallsyms /dev/null | awk '
 		NR == FNR { name[NR] = $1; from[NR] = $2; until[NR] = $3; jobs = NR; next }
 		{
 			time = $1 + 0
 			while (at <= jobs && !(time < until[at])) at++
 			if (at > jobs || time < from[at]) next
+			# A stripped library has nameless functions, which are no JS.
+			gsub(/\[unknown\] \([^)]*\/lib[^\/)]*\.so[^)]*\)/, "")
 			# Between its calls, and while one is being compiled, the job has no frame.
 			if (!match($0, /JS:job[0-9]+/) && ($0 !~ /\[unknown|InterpreterEntry/ || /CompileOptimized/)) next
 			total++
