@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_CLOSE int map_fd = memory_file(map, strlen(map), map_path);
 	AUTO_CLOSE int output_fd = memory_file("", 0, output);
 	const struct options options = { input,
-					 .maps = { &(struct map_option){ 0, map_path }, 1 } };
+					 .maps = { &(struct map_option){ 0, map_path }, 1, 1 } };
 	const struct destination destination = { .path = output, .output.name = output };
 	CLEANUP(resolver_deinit) struct resolver resolver = { 0 };
 	struct error err;

@@ -12,7 +12,9 @@
  *	wait				print "ready", and wait for the file "go"
  *	pause				make the file "done", and do no more
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
