@@ -117,13 +117,6 @@ static bool connect_to_open_inspector(struct visit *visit)
 	return false;
 }
 
-static bool has_signal(struct span status, const char *set, int number)
-{
-	uint64_t mask;
-
-	return span_to_hex(process_status_field(status, set), &mask) && (mask >> (number - 1) & 1);
-}
-
 /* Without a handler the signal would kill it. */
 static bool send_signal(const struct target *target, struct error *err)
 {
@@ -131,7 +124,7 @@ static bool send_signal(const struct target *target, struct error *err)
 
 	if (!process_read_file(&target->process, "status", &status, err))
 		return false;
-	if (!has_signal(text_span(&status), "SigCgt", SIGUSR1)) {
+	if (!process_status_has_signal(text_span(&status), "SigCgt", SIGUSR1)) {
 		error_set(err, "%d: it does not take SIGUSR1, so its inspector cannot be opened",
 			  target->pid);
 		return error_hint(err, "use ptrace: perfmap-inject --via ptrace %d", target->pid);

@@ -9,8 +9,6 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-#define STAT_START_TIME 22
-
 static bool report_gone(pid_t pid, struct error *err)
 {
 	return error_code(err, ESRCH, "%d: no such process", pid);
@@ -38,6 +36,13 @@ struct span process_status_field(struct span status, const char *key)
 			return span_trim(line);
 	}
 	return span_of("");
+}
+
+bool process_status_has_signal(struct span status, const char *set, int signal)
+{
+	uint64_t mask;
+
+	return span_to_hex(process_status_field(status, set), &mask) && (mask >> (signal - 1) & 1);
 }
 
 struct span process_stat_field(struct span stat, unsigned int number)

@@ -11,6 +11,13 @@
 
 #define BOOT_ID_SIZE 40
 
+/* Fields of /proc/PID/stat, as proc(5) numbers them. */
+#define STAT_FLAGS 9
+#define STAT_USER_TIME 14
+#define STAT_SYSTEM_TIME 15
+#define STAT_START_TIME 22
+#define STAT_START_STACK 28
+
 struct process {
 	pid_t pid;	 /* as we see it; 0 if this holds nothing */
 	pid_t inner_pid; /* as it sees itself */
@@ -43,6 +50,8 @@ bool process_read_file(const struct process *process, const char *name, struct t
 		       struct error *err);
 /* What follows "KEY:" in the text of a status file; empty if there is no such line. */
 struct span process_status_field(struct span status, const char *key);
+/* Whether one of its sets of signals, such as "SigCgt", holds this one. */
+bool process_status_has_signal(struct span status, const char *set, int signal);
 /* A field of a stat file's text, numbered as in proc(5), from 3. */
 struct span process_stat_field(struct span stat, unsigned int number);
 

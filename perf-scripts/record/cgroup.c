@@ -33,7 +33,8 @@ static bool is_kernel_thread(const struct process *process)
 	uint64_t flags;
 
 	return process_read_file(process, "stat", &stat, &ignored) &&
-	       span_to_u64(process_stat_field(text_span(&stat), 9), &flags) && (flags & PF_KTHREAD);
+	       span_to_u64(process_stat_field(text_span(&stat), STAT_FLAGS), &flags) &&
+	       (flags & PF_KTHREAD);
 }
 
 static bool consider(pid_t pid, pid_t member, struct span container, struct pids *out,

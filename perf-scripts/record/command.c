@@ -105,11 +105,9 @@ static bool has_signal(const struct process *process, const char *set, int signa
 {
 	CLEANUP(text_deinit) struct text status = { 0 };
 	struct error ignored;
-	uint64_t signals;
 
 	return process_read_file(process, "status", &status, &ignored) &&
-	       span_to_hex(process_status_field(text_span(&status), set), &signals) &&
-	       (signals >> (signal - 1) & 1);
+	       process_status_has_signal(text_span(&status), set, signal);
 }
 
 void command_forward(const struct command *command, int signal)

@@ -5,9 +5,6 @@
 
 #define MOST_LISTED 4
 
-#define STAT_USER_TIME 14
-#define STAT_SYSTEM_TIME 15
-
 static void describe(struct text *out, const struct target *target)
 {
 	text_printf(out, "%d (%s%s%s%s)", target->process.pid, target->process.name,

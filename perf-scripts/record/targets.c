@@ -10,10 +10,6 @@
 /* From the kernel's sched.h: forked, and no exec since. */
 #define PF_FORKNOEXEC 0x40
 
-#define STAT_FLAGS 9
-#define STAT_USER_TIME 14
-#define STAT_START_STACK 28
-
 /* Node reaches the loader in a fraction of this, however long it waits for a CPU or the disk. */
 #define LOADER_CPU_MS 250
 

@@ -11,7 +11,6 @@
 /* Fields of /proc/PID/stat: its size, and where its code and its stack start. */
 #define STAT_SIZE 23
 #define STAT_CODE 26
-#define STAT_STACK 28
 
 /* A number that changes when the process execs; 0 once it has given up its memory to exit. */
 static uint64_t program_of(const struct process *process)
@@ -23,7 +22,7 @@ static uint64_t program_of(const struct process *process)
 	    span_is(process_stat_field(text_span(&stat), STAT_SIZE), "0"))
 		return 0;
 	return (hash_bytes(process_stat_field(text_span(&stat), STAT_CODE)) ^
-		hash_bytes(process_stat_field(text_span(&stat), STAT_STACK))) |
+		hash_bytes(process_stat_field(text_span(&stat), STAT_START_STACK))) |
 	       1;
 }
 
