@@ -44,17 +44,22 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 @test "stacks are whole and in order in conda-forge's luajit" { check_build luajit-conda; }
 @test "stacks are whole and in order in OpenResty's luajit" { check_build luajit-openresty; }
 
+# Timers and requests are recorded apart: how a worker would share its time between them depends on
+# the machine.
 @test "stacks are whole in nginx, in requests and in timers" {
-	for mode in jit interpreted; do
-		start_nginx 1 "$mode" 0.02
-		load_nginx /marked
+	check_worker() {
 		PID=$(workers)
-		record_lua 70
+		record_lua 35
 		end_processes
 		judge perf.data | mostly 95 ' right'
-		stacks perf.data | grep 'Lua:sorting' >found
-		mostly 10 'ngx_event_expire_timers;.*Lua:[^;]*init_worker_by_lua.*;Lua:run ' <found
-		mostly 10 'ngx_http_core_content_phase;.*Lua:[^;]*content_by_lua.*;Lua:run ' <found
+		stacks perf.data | grep 'Lua:sorting' | mostly 95 "$1"
+	}
+	for mode in jit interpreted; do
+		start_nginx 1 "$mode" 0.001
+		check_worker 'ngx_event_expire_timers;.*Lua:[^;]*init_worker_by_lua.*;Lua:run '
+		start_nginx 1 "$mode" 0
+		load_nginx /marked
+		check_worker 'ngx_http_core_content_phase;.*Lua:[^;]*content_by_lua.*;Lua:run '
 	done
 }
 
