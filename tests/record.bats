@@ -45,6 +45,14 @@ load record
 	names 'JS:ownPids' 5
 }
 
+@test "record: a launched Node under the permission model starts, and gets names" {
+	needs node20
+	run -0 perfmap-record -F 199 -- "$(runtime node20)" --experimental-permission \
+		--allow-fs-read="$WORKLOADS/*" "$WORKLOADS/busy-for.js" confined 1200
+	adopt_recorded
+	names JS:confined 20
+}
+
 @test "record: a daemon that outlives the command can still start Node" {
 	mkfifo go
 	perfmap-record -q -- sh -c '(read -r _ <go; node -p 6*7 >answer) >/dev/null 2>&1 3>&- &

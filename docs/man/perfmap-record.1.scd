@@ -27,7 +27,8 @@ Without *-p*, the command is recorded with everything that it starts, until it
 exits. It keeps its terminal, input and signals. Each Node in it loads the agent
 at start-up through *NODE_OPTIONS*, so no right to trace is needed. A Node whose
 environment was cleared, that runs as another user, or that has not loaded the
-agent after 250 ms of CPU time (*--no-addons*), is attached like any other.
+agent after 250 ms of CPU time (*--no-addons*), is attached like any other. So are
+all, if the command or *NODE_OPTIONS* turns on Node's permission model.
 
 # OPTIONS
 
@@ -163,8 +164,8 @@ is sampled but not attached. A process that enters the container later, as with
 
 A launched Node must be able to read the loader, or it does not start. That is in
 *$TMPDIR*, if all users can reach it and its path needs no quotes, or else in
-_/var/tmp_, _/tmp_ or _/dev/shm_. Attach with *-p* to a Node that runs with
-*--permission*, or in a sandbox that hides that folder.
+_/var/tmp_, _/tmp_ or _/dev/shm_. Attach with *-p* to a Node in a sandbox that hides
+that folder, or to a Node 20 to which a script gives *--experimental-permission*.
 
 # EXIT STATUS
 

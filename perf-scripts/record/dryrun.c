@@ -4,6 +4,7 @@
 #include "lib/cli/options.h"
 #include "perf-scripts/record/lua.h"
 #include "perf-scripts/record/node.h"
+#include "perf-scripts/record/preload.h"
 #include "perf-scripts/record/resolving.h"
 #include "perf-scripts/record/sampler.h"
 #include "perf-scripts/record/selection.h"
@@ -29,7 +30,7 @@ static void print_lease(const struct settings *settings, const struct targets *t
 {
 	CLEANUP(words_deinit) struct words words = { 0 };
 
-	if (settings_launch(settings)) {
+	if (preload_suits(settings)) {
 		preload_words(&words, settings, "TEMPORARY_FOLDER", action);
 		print("", &words);
 	} else if (targets_runtimes(targets) & RUNTIME_NODE) {
@@ -59,7 +60,7 @@ static void print_commands(const struct settings *settings, const struct files *
 	for (char **word = settings->command; word && *word; word++)
 		words_add(&command, *word);
 	if (command.count)
-		print(settings_launch(settings) ? "NODE_OPTIONS=\"LOADER $NODE_OPTIONS\" " : "",
+		print(preload_suits(settings) ? "NODE_OPTIONS=\"LOADER $NODE_OPTIONS\" " : "",
 		      &command);
 	print_lease(settings, targets, LEASE_RELEASE);
 	resolve_words(&last, settings, files);

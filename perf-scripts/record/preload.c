@@ -50,6 +50,28 @@ static bool make_folder(char *folder, struct error *err)
 	return error_hint(err, "set TMPDIR to one that is neither");
 }
 
+static bool asks_for_permissions(const char *text)
+{
+	static const char *const options[] = { "--permission", "--experimental-permission" };
+
+	for (size_t i = 0; text && i < ARRAY_SIZE(options); i++)
+		for (const char *at = text; (at = strstr(at, options[i])); at++)
+			if (strchr(" \t\n'\"", at[strlen(options[i])]))
+				return true;
+	return false;
+}
+
+/* Node's permission model refuses the agent, and Node 20's ends the process over the loader. */
+bool preload_suits(const struct settings *settings)
+{
+	if (!settings_launch(settings) || asks_for_permissions(getenv("NODE_OPTIONS")))
+		return false;
+	for (char **word = settings->command; *word; word++)
+		if (asks_for_permissions(*word))
+			return false;
+	return true;
+}
+
 bool preload_make(const struct settings *settings, char *folder, struct text *node_options,
 		  struct error *err)
 {

@@ -8,6 +8,9 @@
 /* Where, in the loader's folder, launched Nodes write. */
 #define PRELOAD_JOURNALS "journals"
 
+/* Whether a command is launched, and shows no sign that the loader would harm it. */
+bool preload_suits(const struct settings *settings);
+
 /*
  * Makes a folder from which launched Nodes load the agent, and gives the words for NODE_OPTIONS.
  * `folder` holds PATH_MAX bytes.

@@ -72,7 +72,7 @@ static bool hold_command(struct session *session, struct error *err)
 	const struct settings *settings = session->settings;
 	struct command *command = &session->command;
 
-	if (settings_launch(settings)) {
+	if (preload_suits(settings)) {
 		if (preload_make(settings, session->preload_folder, &session->node_options, err))
 			command->node_options = text_string(&session->node_options);
 		else
