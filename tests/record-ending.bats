@@ -169,6 +169,17 @@ perf_below() {
 	[ "$(cat link)" = mine ]
 }
 
+@test "record: a target's files are not saved through a link that appears meanwhile" {
+	mkdir elsewhere
+	cp "$(command -v sleep)" replaced
+	start ./replaced 60
+	wait_until grep -q replaced "/proc/$PID/maps"
+	rm replaced
+	run perfmap-record -p "$PID" -- ln -s "$WORK/elsewhere" perf.data.perfmap/binaries
+	contains "$output" "cannot keep perf.data.perfmap/binaries/$PID$WORK/replaced"
+	[ -z "$(ls elsewhere)" ]
+}
+
 @test "record: a perf that is done before it has said that it is ready has not failed" {
 	start sh -c 'while :; do :; done'
 	printf '#!/bin/sh\nexec perf record -q -e cpu-clock -o perf.data.raw -p %s -- sleep 0.2\n' "$PID" >hasty

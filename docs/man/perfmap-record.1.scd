@@ -115,8 +115,10 @@ _FILE.perfmap/_
 
 An earlier recording becomes _FILE.old_, so that *perf diff* compares the two. If
 nothing could be recorded, it is put back. A link or a device at _FILE_ is refused.
-With *--switch-output*, each piece is
-resolved at the end, as _FILE.TIME_.
+With *--switch-output*, each piece is resolved at the end, as _FILE.TIME_.
+
+As with *perf record*, whoever may write in the folder of _FILE_ can redirect the
+output while it is being opened. As root, record into a folder of root's.
 
 # HOW IT ENDS
 

@@ -144,6 +144,17 @@ bool process_is_alive(const struct process *process)
 	return TEMP_FAILURE_RETRY(poll(&exited, 1, 0)) == 0;
 }
 
+uint64_t process_flags(const struct process *process)
+{
+	CLEANUP(text_deinit) struct text stat = { 0 };
+	uint64_t flags;
+
+	if (file_read_at(process->dir, "stat", &stat) &&
+	    span_to_u64(process_stat_field(text_span(&stat), STAT_FLAGS), &flags))
+		return flags;
+	return process_is_alive(process) ? 0 : PF_EXITING;
+}
+
 bool process_signal(const struct process *process, int signal)
 {
 	return syscall(SYS_pidfd_send_signal, process->pidfd, signal, NULL, 0) == 0;

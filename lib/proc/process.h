@@ -18,6 +18,11 @@
 #define STAT_START_TIME 22
 #define STAT_START_STACK 28
 
+/* Bits of STAT_FLAGS, from the kernel's sched.h. */
+#define PF_EXITING 0x4
+#define PF_FORKNOEXEC 0x40 /* forked, and no exec since */
+#define PF_KTHREAD 0x200000
+
 struct process {
 	pid_t pid;	 /* as we see it; 0 if this holds nothing */
 	pid_t inner_pid; /* as it sees itself */
@@ -54,6 +59,9 @@ struct span process_status_field(struct span status, const char *key);
 bool process_status_has_signal(struct span status, const char *set, int signal);
 /* A field of a stat file's text, numbered as in proc(5), from 3. */
 struct span process_stat_field(struct span stat, unsigned int number);
+
+/* Its main thread's STAT_FLAGS. One that is gone has PF_EXITING. */
+uint64_t process_flags(const struct process *process);
 
 /* These two add to `out`, a vector. */
 bool process_threads(const struct process *process, struct pids *out, struct error *err);

@@ -56,41 +56,42 @@ void archive_hold(struct archive *archive, const struct process *process,
 static void warn_once(struct archive *archive, const char *path)
 {
 	if (!archive->warned)
-		cli_warn("cannot keep %s: %s; some frames may lose their names", path,
-			 strerror(errno));
+		cli_warn("cannot keep %s/%s: %s; some frames may lose their names",
+			 archive->files->folder, path, strerror(errno));
 	archive->warned = true;
-}
-
-static bool make_parents(char *path)
-{
-	char *slash = strrchr(path, '/');
-	bool made;
-
-	*slash = '\0';
-	made = file_make_folders(path, 0700);
-	*slash = '/';
-	return made;
 }
 
 /* Writes `head` and the rest of `from`, whose size a target's user chose, and so is checked. */
 static bool save(struct archive *archive, struct span head, int from, const struct text *path,
 		 uint64_t room)
 {
-	AUTO_CLOSE int to = -1;
+	AUTO_CLOSE int folder = -1, to = -1;
 	struct stat file;
 
 	if (path->failed || fstat(from, &file) != 0 || !S_ISREG(file.st_mode))
 		return false;
 	errno = ENOSPC;
-	if ((uint64_t)file.st_size <= room && make_parents(path->data))
-		to = open(path->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if ((uint64_t)file.st_size <= room)
+		folder = files_open_folder_of(archive->files, path->data);
+	if (folder >= 0)
+		to = openat(folder, basename(path->data), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			    0600);
 	if (to >= 0 && file_write_all(to, head.data, head.size) && file_copy(from, to))
 		return true;
 	if (errno != EEXIST)
 		warn_once(archive, path->data);
 	if (to >= 0)
-		unlink(path->data);
+		unlinkat(folder, basename(path->data), 0);
 	return false;
+}
+
+static bool save_link(const struct archive *archive, const char *copy, const char *path)
+{
+	AUTO_CLOSE int from = files_open_folder_of(archive->files, copy);
+	AUTO_CLOSE int to = files_open_folder_of(archive->files, path);
+
+	return from >= 0 && to >= 0 &&
+	       (linkat(from, basename(copy), to, basename(path), 0) == 0 || errno == EEXIST);
 }
 
 /* Under --sudo we see more than the user does, such as a runtime in another's home. */
@@ -116,9 +117,8 @@ static void save_binary(struct archive *archive, const struct file_use *use, uin
 
 	if (fstat(file->fd, &theirs) != 0 || user_can_read(archive, mapped, &theirs))
 		return;
-	text_printf(&path, "%s/" KEPT_BINARIES "/%d%s", archive->files->folder, use->pid, mapped);
-	if (file->copy && !path.failed && make_parents(path.data) &&
-	    (link(file->copy, path.data) == 0 || errno == EEXIST))
+	text_printf(&path, KEPT_BINARIES "/%d%s", use->pid, mapped);
+	if (file->copy && !path.failed && save_link(archive, file->copy, path.data))
 		return;
 	if (lseek(file->fd, 0, SEEK_SET) != 0 ||
 	    !save(archive, span_of(""), file->fd, &path, *room))
@@ -141,7 +141,7 @@ void archive_save_map(struct archive *archive, const struct place *map,
 	struct error ignored;
 	AUTO_CLOSE int fd = place_open(map, O_RDONLY, process->uid, &ignored);
 
-	text_printf(&path, "%s/" KEPT_MAPS "/%d.map", archive->files->folder, process->pid);
+	text_printf(&path, KEPT_MAPS "/%d.map", process->pid);
 	if (fd >= 0 && !process_is_newer_than(process, fd))
 		save(archive, span_of(""), fd, &path, LARGEST_LOG);
 }
@@ -155,8 +155,8 @@ void archive_save_journal(struct archive *archive, const struct process *process
 
 	if (place_in_our_tmp(&journal, process->pid, "journal", &ignored))
 		fd = place_open(&journal, O_RDONLY, process->uid, &ignored);
-	text_printf(&path, "%s/" KEPT_JOURNALS "/%d-%" PRIu64 ".node.journal",
-		    archive->files->folder, process->pid, process->start_ticks);
+	text_printf(&path, KEPT_JOURNALS "/%d-%" PRIu64 ".node.journal", process->pid,
+		    process->start_ticks);
 	if (fd >= 0)
 		save(archive, span_of(""), fd, &path, LARGEST_LOG);
 }
@@ -188,8 +188,8 @@ static void save_launched(struct archive *archive, int fd, const char *name)
 		}
 	}
 	journal_add_header(&header, owner.created - (uint64_t)owner.clock_offset, &owner);
-	text_printf(&path, "%s/" KEPT_JOURNALS "/%d-%" PRIu64 ".launched.journal",
-		    archive->files->folder, owner.pid, owner.start_ticks);
+	text_printf(&path, KEPT_JOURNALS "/%d-%" PRIu64 ".launched.journal", owner.pid,
+		    owner.start_ticks);
 	save(archive, text_span(&header), in.fd, &path, LARGEST_LOG);
 }
 

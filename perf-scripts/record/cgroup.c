@@ -6,9 +6,6 @@
 
 #include "lib/base/file.h"
 
-/* From the kernel's sched.h. */
-#define PF_KTHREAD 0x200000
-
 /* Both have a line "ID:CONTROLLERS:PATH" for each hierarchy, in the same order. */
 static bool is_within(struct span groups, struct span container)
 {
@@ -26,17 +23,6 @@ static bool is_within(struct span groups, struct span container)
 	return true;
 }
 
-static bool is_kernel_thread(const struct process *process)
-{
-	CLEANUP(text_deinit) struct text stat = { 0 };
-	struct error ignored;
-	uint64_t flags;
-
-	return process_read_file(process, "stat", &stat, &ignored) &&
-	       span_to_u64(process_stat_field(text_span(&stat), STAT_FLAGS), &flags) &&
-	       (flags & PF_KTHREAD);
-}
-
 static bool consider(pid_t pid, pid_t member, struct span container, struct pids *out,
 		     struct error *err)
 {
@@ -47,7 +33,7 @@ static bool consider(pid_t pid, pid_t member, struct span container, struct pids
 	    !process_read_file(&process, "cgroup", &groups, err) ||
 	    !is_within(text_span(&groups), container))
 		return true;
-	if (!is_kernel_thread(&process))
+	if (!(process_flags(&process) & PF_KTHREAD))
 		return vec_push(out, pid) || error_nomem(err);
 	error_set(err, "%d: it is in no container: its cgroup is the whole machine", member);
 	return error_hint(err, "take it and its descendants with: perfmap-record --tree -p %d",

@@ -2,6 +2,7 @@
 
 #include "lib/base/text.h"
 
+#include <fcntl.h>
 #include <fts.h>
 #include <libgen.h>
 #include <sys/stat.h>
@@ -27,6 +28,23 @@ char *files_part(const struct files *files, const char *part)
 	char *path;
 
 	return asprintf(&path, "%s/%s", files->folder, part) < 0 ? NULL : path;
+}
+
+int files_open_folder_of(const struct files *files, const char *part)
+{
+	const int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	AUTO_FREE char *copy = strdup(part);
+	int folder = copy ? open(files->folder, flags) : -1;
+
+	for (char *rest = copy; folder >= 0 && strchr(rest, '/');) {
+		const char *name = strsep(&rest, "/");
+		AUTO_CLOSE int parent = folder;
+
+		folder = mkdirat(parent, name, 0700) == 0 || errno == EEXIST
+				 ? openat(parent, name, flags)
+				 : -1;
+	}
+	return folder;
 }
 
 uint64_t files_free_space(const struct files *files)

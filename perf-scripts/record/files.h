@@ -24,6 +24,12 @@ bool files_name(struct files *files, const char *name, const char *suffix, struc
 /* The path of a part of the folder, to be freed. */
 char *files_part(const struct files *files, const char *part);
 
+/*
+ * Makes and opens the folder in which a part, such as "maps/7.map", is to lie. It follows no link:
+ * a target chooses the names and the contents of some parts, and its user may own the folder above.
+ */
+int files_open_folder_of(const struct files *files, const char *part);
+
 /* Of the file system that holds them. */
 uint64_t files_free_space(const struct files *files);
 

@@ -2,19 +2,14 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/perfdata/format.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/perf_event.h>
 
 /* The target needs its disk more than we do. */
 #define COURTESY_FLOOR (256 * MIB)
 #define SYMBOL_FILES_ROOM (2 * MIB)
-
-/* In perf.data: where the header keeps the offset of the records, and the type that -z writes. */
-#define DATA_OFFSET_AT 40
-#define RECORD_COMPRESSED 81
-#define RECORD_COMPRESSED2 83
 
 bool meter_init(struct meter *meter, const struct settings *settings, const struct files *files,
 		const struct sampling *sampling, struct error *err)
@@ -69,17 +64,17 @@ bool meter_has_room(struct meter *meter, struct error *err)
 
 static void count_samples(struct meter *meter, int fd, uint64_t size)
 {
+	struct perf_file_header header;
 	struct perf_event_header record;
 
-	if (!meter->counted_to &&
-	    pread(fd, &meter->counted_to, sizeof(uint64_t), DATA_OFFSET_AT) != sizeof(uint64_t))
-		return;
+	if (!meter->counted_to && pread(fd, &header, sizeof(header), 0) == sizeof(header))
+		meter->counted_to = header.data.offset;
 	while (meter->counted_to && meter->counted_to + sizeof(record) <= size &&
 	       pread(fd, &record, sizeof(record), (off_t)meter->counted_to) == sizeof(record) &&
 	       record.size) {
 		meter->samples += record.type == PERF_RECORD_SAMPLE;
 		meter->compressed |=
-			record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2;
+			record.type == PERF_TOOL_COMPRESSED || record.type == PERF_TOOL_COMPRESSED2;
 		meter->counted_to += record.size;
 	}
 }

@@ -53,7 +53,8 @@ static void note_outcome(struct injector *injector, struct targets *targets, int
 		return;
 	target->node = status == STATUS_DONE || status == STATUS_PARTIAL ? ATTACHMENT_DONE
 									 : ATTACHMENT_FAILED;
-	if (status == STATUS_DONE || !process_is_alive(&target->process))
+	/* A large heap takes a while to free, and until then its process counts as alive. */
+	if (status == STATUS_DONE || (process_flags(&target->process) & PF_EXITING))
 		return;
 	if (target->node == ATTACHMENT_FAILED)
 		cli_warn("%d: recording it all the same, without JS names", target->process.pid);

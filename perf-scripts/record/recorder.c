@@ -97,7 +97,7 @@ static void follow_lua(struct recorder *recorder, bool wait)
 	}
 	while ((pid = follower_next_failure(recorder->follower, wait)))
 		if ((failed = targets_find(&recorder->targets, pid)) &&
-		    process_is_alive(&failed->process))
+		    !(process_flags(&failed->process) & PF_EXITING))
 			recorder->partial |= failed->named;
 }
 

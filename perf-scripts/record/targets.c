@@ -7,9 +7,6 @@
 
 #include <fcntl.h>
 
-/* From the kernel's sched.h: forked, and no exec since. */
-#define PF_FORKNOEXEC 0x40
-
 /* Node reaches the loader in a fraction of this, however long it waits for a CPU or the disk. */
 #define LOADER_CPU_MS 250
 
