@@ -1,31 +1,24 @@
 #!/usr/bin/env bash
-# What an Express server loses while it is recorded with the defaults. Rounds alternate between plain
-# and recorded, in both orders, so that drift cancels out.
+# What an Express server loses while it is recorded with the defaults.
 # shellcheck source=bench.bash
 source "$(dirname "$0")/bench.bash"
+# shellcheck source=twins.bash
+source "$TESTS/bench/twins.bash"
 
-PAIRS=${PAIRS:-20}
+# recorded [OPTION]... PID. After the attach's fork each page faults once more, hence the warm-up.
+recorded() {
+	start_ready perfmap-record -q "${@:1:$#-1}" -p "${!#}" -- sh -c 'echo ready; exec sleep 600'
+	load_twins 1
+	load_twins 2
+	kill -TERM "$PID"
+	wait "$PID"
+	rm -f "/tmp/perf-${!#}".*
+}
 
-start_ready env NODE_PATH=/usr/share/nodejs node "$WORKLOADS/shop-server.js"
-load=(wrk -t1 -c16 -d2 "http://127.0.0.1:$(cut -d ' ' -f 2 "$LOG")/shelves/shelf3")
-
-requests_per_second() { "$@" | awk '/^Requests\/sec/ { print $2 }'; }
-plain() { requests_per_second "${load[@]}"; }
-recorded() { requests_per_second perfmap-record -q -p "$PID" -- "${load[@]}"; }
-
-plain >/dev/null
-plain >/dev/null
-for ((pair = 0; pair < PAIRS; pair++)); do
-	if ((pair % 2)); then
-		without=$(plain) with=$(recorded)
-	else
-		with=$(recorded) without=$(plain)
-	fi
-	echo "$without" >>rates
-	calc "100 * (1 - $with / $without)" >>losses
-done
-read -r median least most < <(spread <rates)
-figure 'requests a second, not recorded' "$median ($least to $most)"
-read -r median least most < <(spread <losses)
-figure "loss in single pairs, of $PAIRS" "$(printf '%.1f%% to %.1f%%' "$least" "$most")"
-goal 'median loss of throughput, in percent' "$median" '< 2'
+start_twins shop-server.js /shelves/shelf3
+pairs "$PAIRS" recorded
+figure 'throughput kept' "$RANGE"
+goal 'median loss of throughput, in percent' "$(calc "100 - $MEDIAN")" '< 2'
+# This shows that the method can see a cost.
+pairs 3 recorded -F 1999
+figure 'the same at 1,999 Hz' "$(printf '%.1f' "$(calc "100 - $MEDIAN")") ($RANGE kept)"
