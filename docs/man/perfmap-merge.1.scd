@@ -70,9 +70,9 @@ None on the process: only its descriptor table is read.
 
 # LIMITS
 
-A line may have 64 MiB, and the input 268 million entries; each takes about 350
-bytes of memory. A map that is rewritten in place may have 2 GiB. A mangled name
-of over 1,024 bytes, or one that would expand beyond 64 KiB, stays mangled.
+A line may have 64 MiB. Memory is up to twice the input, and 60 bytes an entry. A
+map that is rewritten in place may have 2 GiB. A mangled name of over 1,024 bytes,
+or one that would expand beyond 64 KiB, stays mangled.
 
 The rewrite in place is one write, with signals blocked. SIGKILL during that very
 call can leave some lines lost and others doubled.

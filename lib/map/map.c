@@ -77,7 +77,7 @@ static bool refuse_foreign(const struct input *in, struct span first_line, struc
 	return true;
 }
 
-bool map_read(struct input *in, struct timeline *timeline, struct line_tally *tally,
+bool map_scan(struct input *in, map_taker *take, void *context, struct line_tally *tally,
 	      struct error *err)
 {
 	struct span line;
@@ -100,12 +100,23 @@ bool map_read(struct input *in, struct timeline *timeline, struct line_tally *ta
 		cause = parse_entry(line, &code);
 		if (cause)
 			line_tally_bad(tally, in, cause);
-		else if (timeline_add(timeline, 0, &code, err))
+		else if (take(context, &code, err))
 			tally->good++;
 		else
 			return error_prefix(err, "%s", in->name);
 	}
 	return false;
+}
+
+static bool add_at_time_0(void *timeline, const struct code *code, struct error *err)
+{
+	return timeline_add(timeline, 0, code, err);
+}
+
+bool map_read(struct input *in, struct timeline *timeline, struct line_tally *tally,
+	      struct error *err)
+{
+	return map_scan(in, add_at_time_0, timeline, tally, err);
 }
 
 static char *prepend_hex(char *at, uint64_t value)

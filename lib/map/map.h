@@ -19,10 +19,17 @@ void line_tally_bad(struct line_tally *tally, const struct input *in, const char
 /* False if any line was bad; the error then names the input, the lines and the first cause. */
 bool line_tally_is_clean(const struct line_tally *tally, const char *name, struct error *err);
 
+/* The entry's name lasts only until this returns. */
+typedef bool map_taker(void *context, const struct code *code, struct error *err);
+
 /*
- * Adds a map's entries to the timeline, at time 0, as producers and editors write them. A file
- * without any entry fails, with the code ENODATA if it has no bad line either.
+ * Hands over a map's entries, read as producers and editors write them. A file without any entry
+ * fails, with the code ENODATA if it has no bad line either.
  */
+bool map_scan(struct input *in, map_taker *take, void *context, struct line_tally *tally,
+	      struct error *err);
+
+/* The same, into a timeline at time 0. */
 bool map_read(struct input *in, struct timeline *timeline, struct line_tally *tally,
 	      struct error *err);
 

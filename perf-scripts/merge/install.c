@@ -23,7 +23,7 @@ static bool read_whole_lines(struct installed_map *map, struct merger *merger, s
 	input_from_memory(&in, lines.data, map->whole, map->place.shown);
 	if (!merger_read(merger, &in, true, err))
 		return false;
-	map->entries = timeline_count(merger->timeline);
+	map->entries = merger->entries.all.count;
 	return true;
 }
 
@@ -122,12 +122,20 @@ static bool append_overflow(const struct installed_map *map, struct text *lines)
 	return true;
 }
 
-/* The line of an entry that was in the map, as it was: the room that the entry is sure of. */
-static void add_old_line(const struct installed_map *map, const struct residence *entry,
-			 struct text *out)
+/*
+ * Adds a survivor's line to `merged`. If it was in the map, `old` becomes its line as it was: the
+ * room that it is sure of. Else that becomes empty.
+ */
+static void spell_both_ways(const struct installed_map *map, struct merger *merger, size_t place,
+			    struct text *old, struct text *merged)
 {
-	if (entry->id < map->entries)
-		map_add_line(out, entry->code->start, entry->code->size, entry->code->name);
+	size_t number;
+	struct code code = entries_survivor(&merger->entries, place, &number);
+
+	text_truncate(old, 0);
+	if (number < map->entries)
+		map_add_line(old, code.start, code.size, code.name);
+	merger_add_line(merger, &code, merged);
 }
 
 /* For each of the two ways in which the merged map is longer than the old. */
@@ -141,12 +149,10 @@ static struct growth find_room(const struct installed_map *map, struct merger *m
 {
 	CLEANUP(text_deinit) struct text old = { 0 }, merged = { 0 };
 	int64_t room = (int64_t)map->whole, wanted = 0;
-	struct residence entry;
 
-	for (size_t at = 0; timeline_next_survivor(merger->timeline, &at, &entry);) {
-		old.size = merged.size = 0;
-		add_old_line(map, &entry, &old);
-		merger_add_line(merger, entry.code, &merged);
+	for (size_t place = 0; place < merger->entries.survivors.count; place++) {
+		text_truncate(&merged, 0);
+		spell_both_ways(map, merger, place, &old, &merged);
 		room -= (int64_t)MIN(old.size, merged.size);
 		wanted += old.size ? 0 : (int64_t)merged.size;
 	}
@@ -160,17 +166,14 @@ static struct growth squeeze(const struct installed_map *map, struct merger *mer
 {
 	CLEANUP(text_deinit) struct text old = { 0 };
 	struct growth room = find_room(map, merger), misfits = { 0 };
-	struct residence entry;
 
 	text_truncate(lines, 0);
-	for (size_t at = 0; timeline_next_survivor(merger->timeline, &at, &entry);) {
-		bool is_old = entry.id < map->entries;
-		int64_t *left = is_old ? &room.spellings : &room.entries, more;
+	for (size_t place = 0; place < merger->entries.survivors.count; place++) {
 		size_t before = lines->size;
+		int64_t *left, more;
 
-		text_truncate(&old, 0);
-		add_old_line(map, &entry, &old);
-		merger_add_line(merger, entry.code, lines);
+		spell_both_ways(map, merger, place, &old, lines);
+		left = old.size ? &room.spellings : &room.entries;
 		more = MAX((int64_t)(lines->size - before) - (int64_t)old.size, 0);
 		if (more <= *left) {
 			*left -= more;
@@ -178,8 +181,8 @@ static struct growth squeeze(const struct installed_map *map, struct merger *mer
 		}
 		text_truncate(lines, before);
 		text_add(lines, text_span(&old));
-		misfits.spellings += is_old;
-		misfits.entries += !is_old;
+		misfits.spellings += old.size > 0;
+		misfits.entries += !old.size;
 	}
 	lines->failed |= old.failed;
 	return misfits;

@@ -11,8 +11,8 @@ struct installed_map {
 	struct place place;
 	int fd; /* -1 if there is no map yet */
 	enum writer writer;
-	size_t whole;	  /* the size of the whole lines that were read */
-	uint32_t entries; /* how many of the merger's entries came from them */
+	size_t whole;	/* the size of the whole lines that were read */
+	size_t entries; /* how many of the merger's entries came from them */
 };
 
 /* Reads what is there into the merger, which must be empty so that other maps count as later. */

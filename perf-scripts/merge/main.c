@@ -107,7 +107,7 @@ static bool merge_into_process(const struct settings *settings, struct merger *m
 		if (!installed_map_is(&installed, in->fd) &&
 		    !merger_read(merger, in, optional, err))
 			return false;
-	if (timeline_count(merger->timeline))
+	if (merger->entries.all.count)
 		return merger_seal(merger, err) && installed_map_update(&installed, merger, err);
 	error_set(err, "%s has no entry, and no other map was given", installed.place.shown);
 	return error_hint(err, "for Node, first run: perfmap-inject %d", settings->pid);
@@ -146,8 +146,8 @@ int main(int argc, char **argv)
 
 	if (status != CLI_RUN)
 		return status;
-	if (!merger_init(&merger, settings.keep_tiers, &err) ||
-	    !(settings.pid ? merge_into_process : merge_into_output)(&settings, &merger, &err))
+	merger_init(&merger, settings.keep_tiers);
+	if (!(settings.pid ? merge_into_process : merge_into_output)(&settings, &merger, &err))
 		return cli_fail(&err);
 	return merger.partial ? STATUS_PARTIAL : STATUS_DONE;
 }

@@ -2,21 +2,18 @@
 
 #include "lib/runtime/names.h"
 
-#include <inttypes.h>
-
 #define PROGRESS_STRIDE 4096
 
-bool merger_init(struct merger *merger, bool keep_tiers, struct error *err)
+void merger_init(struct merger *merger, bool keep_tiers)
 {
-	*merger = (struct merger){ .timeline = timeline_new(), .keep_tiers = keep_tiers };
+	*merger = (struct merger){ .keep_tiers = keep_tiers };
 	progress_init(&merger->progress);
-	return merger->timeline || error_nomem(err);
 }
 
 void merger_deinit(struct merger *merger)
 {
 	progress_deinit(&merger->progress);
-	timeline_free(merger->timeline);
+	entries_deinit(&merger->entries);
 	text_deinit(&merger->name);
 }
 
@@ -26,13 +23,18 @@ static void show_reading(const struct input *in, void *progress)
 		progress_bytes(progress, in->name, in->window.end_offset, in->size);
 }
 
+static bool take_entry(void *entries, const struct code *code, struct error *err)
+{
+	return entries_add(entries, code) || error_nomem(err);
+}
+
 bool merger_read(struct merger *merger, struct input *in, bool may_be_empty, struct error *err)
 {
 	struct line_tally tally;
 
 	in->on_read = show_reading;
 	in->context = &merger->progress;
-	if (!map_read(in, merger->timeline, &tally, err))
+	if (!map_scan(in, take_entry, &merger->entries, &tally, err))
 		return may_be_empty && err->code == ENODATA;
 	if (!line_tally_is_clean(&tally, in->name, err)) {
 		cli_report(err);
@@ -43,9 +45,8 @@ bool merger_read(struct merger *merger, struct input *in, bool may_be_empty, str
 
 bool merger_seal(struct merger *merger, struct error *err)
 {
-	progress_show(&merger->progress, "sorting %" PRIu32 " entries",
-		      timeline_count(merger->timeline));
-	return timeline_seal(merger->timeline, err);
+	progress_show(&merger->progress, "sorting %zu entries", merger->entries.all.count);
+	return entries_seal(&merger->entries) || error_nomem(err);
 }
 
 void merger_add_line(struct merger *merger, const struct code *code, struct text *out)
@@ -58,13 +59,12 @@ void merger_add_line(struct merger *merger, const struct code *code, struct text
 
 void merger_add_lines(struct merger *merger, struct text *out)
 {
-	struct residence survivor;
+	for (size_t place = 0, number; place < merger->entries.survivors.count;) {
+		struct code code = entries_survivor(&merger->entries, place, &number);
 
-	for (size_t at = 0, count = 1; timeline_next_survivor(merger->timeline, &at, &survivor);
-	     count++) {
-		merger_add_line(merger, survivor.code, out);
-		if (count % PROGRESS_STRIDE == 0)
-			progress_show(&merger->progress, "writing: %zu entries", count);
+		merger_add_line(merger, &code, out);
+		if (++place % PROGRESS_STRIDE == 0)
+			progress_show(&merger->progress, "writing: %zu entries", place);
 	}
 	/* The map itself may go to the terminal. */
 	progress_deinit(&merger->progress);

@@ -4,16 +4,17 @@
 
 #include "lib/cli/message.h"
 #include "lib/map/map.h"
+#include "perf-scripts/merge/entries.h"
 
 struct merger {
-	struct timeline *timeline;
+	struct entries entries;
 	bool keep_tiers;
 	bool partial; /* something was left out, and the user was told */
 	struct text name;
 	struct progress progress;
 };
 
-bool merger_init(struct merger *merger, bool keep_tiers, struct error *err);
+void merger_init(struct merger *merger, bool keep_tiers);
 void merger_deinit(struct merger *merger);
 
 /* Later entries evict earlier ones. Bad lines are reported and skipped. */
@@ -22,7 +23,7 @@ bool merger_read(struct merger *merger, struct input *in, bool may_be_empty, str
 /* Once every map is read. */
 bool merger_seal(struct merger *merger, struct error *err);
 
-/* Adds the line of one survivor of the sealed timeline. */
+/* Adds the line of one survivor. */
 void merger_add_line(struct merger *merger, const struct code *code, struct text *out);
 
 /* Adds them all. */

@@ -21,5 +21,5 @@ measure perfmap-merge large.map
 large=$CPU
 figure '1,000,000 entries' "$CPU s, $MEMORY MiB"
 measure env LC_ALL=C sort --parallel=1 large.map
-figure 'merge / sort' "$(calc "$large / $CPU")"
+goal 'merge / sort' "$(calc "$large / $CPU")" '<= 1.5'
 goal 'time at ten times the input' "$(calc "$large / $small")" '<= 15'

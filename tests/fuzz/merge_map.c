@@ -19,8 +19,8 @@ static uint64_t merge(struct span map, struct text *out)
 	struct input in;
 
 	input_from_memory(&in, map.data, map.size, "map");
-	if (!merger_init(&merger, false, &err) || !merger_read(&merger, &in, false, &err) ||
-	    !timeline_seal(merger.timeline, &err))
+	merger_init(&merger, false);
+	if (!merger_read(&merger, &in, false, &err) || !merger_seal(&merger, &err))
 		return 0;
 	merger_add_lines(&merger, out);
 	return count_lines(out);

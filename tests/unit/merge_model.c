@@ -43,9 +43,8 @@ static void merge_agrees_with_a_naive_model(void)
 				    entries[i].start, entries[i].size, i);
 		}
 		input_from_memory(&in, map.data, map.size, "map");
-		REQUIRE(merger_init(&merger, false, &err) &&
-			merger_read(&merger, &in, false, &err) &&
-			timeline_seal(merger.timeline, &err));
+		merger_init(&merger, false);
+		REQUIRE(merger_read(&merger, &in, false, &err) && merger_seal(&merger, &err));
 		merger_add_lines(&merger, &got);
 		merge_naively(entries, space, &want);
 		CHECK_TEXT(text_span(&got), text_string(&want));
