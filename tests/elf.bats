@@ -49,6 +49,19 @@ by_nm() {
 	cmp shop "$BATS_FILE_TMPDIR/shop"
 }
 
+# bats test_tags=file
+@test "elf: a stripped file's linked debug file is used, unless it is of another build" {
+	cp "$BATS_FILE_TMPDIR/shop" with-id
+	objcopy --remove-section .note.gnu.build-id with-id without-id
+	for program in with-id without-id; do
+		objcopy --only-keep-debug $program shop.debug
+		objcopy --strip-all --add-gnu-debuglink shop.debug $program stripped
+		perfmap-elf stripped | grep -Fx "$(by_nm $program 0) $TOTAL"
+		objcopy --only-keep-debug "$BUILD/tests/fold/native" shop.debug
+		run -1 perfmap-elf stripped
+	done
+}
+
 @test "elf --pid: names a recording whose program has been deleted" {
 	cp "$BATS_FILE_TMPDIR/shop" .
 	start_ready ./shop

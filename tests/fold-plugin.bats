@@ -126,6 +126,38 @@ busy() { grep -E 'descend|vfs_read'; }
 	contains "$(perfmap-fold)" 'stripped;spin '
 }
 
+@test "fold: without build ids, a program that was rebuilt since gives no names" {
+	cp "$BUILD/tests/fold/native" shop
+	record -B ./shop deep 1 40
+	contains "$(perfmap-fold)" 'shop;spin '
+
+	objcopy --redefine-sym _ZL4spinl=innocent shop rebuilt
+	cp rebuilt shop
+	for way in 'in place' 'as a new file'; do
+		run -0 perfmap-fold
+		lacks "$way: $output" innocent
+		contains "$output" "$PWD/shop have no names"
+		[ ! -e rebuilt ] || mv rebuilt shop
+	done
+}
+
+@test "fold: without build ids, the vDSO and a running program that was deleted have names" {
+	cp "$BUILD/tests/fold/native" shop
+	start ./shop deep 1 60000
+	wait_until grep -qx shop "/proc/$PID/comm"
+	vdso=$(awk -F - '/\[vdso\]/ { print $1 }' "/proc/$PID/maps")
+	function=$(perfmap-elf --pid "$PID" | awk '/__vdso_clock_gettime$/ { print $1 }')
+	record -B -p "$PID" -- sleep 0.2
+	rm shop
+	contains "$(perfmap-fold)" 'shop;spin '
+	compose <<-END
+		event cycles
+		file 10 0x$vdso [vdso]
+		sample 0 10 10 1 0x$function
+	END
+	[ "$(perfmap-fold --names none)" = '__vdso_clock_gettime 1' ]
+}
+
 @test "fold: a call's stub is named for the function that it leads to" {
 	native=$BUILD/tests/fold/native
 	stub=$(objdump -dFj .plt "$native" | sed -n 's/.*<pthread_join@plt> (File Offset: \(.*\)):$/\1/p')

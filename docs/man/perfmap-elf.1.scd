@@ -16,10 +16,11 @@ Prints each function of a program or library, demangled, with its address and
 size. perf reads such symbols from the files themselves, so this is for when the
 files will not be there: give the map to *perfmap-resolve --map*.
 
-Symbols come from the file's own tables, and from its debug file under
-_/usr/lib/debug_ if the file is stripped. Of several names for one address, the
-one that perf would show is printed. A function without a size, as assembly often
-has, runs up to the next one only if the table is a full one.
+Symbols come from the file's own tables and, if it is stripped, from its debug
+file: under _/usr/lib/debug_, or where its _.gnu_debuglink_ leads. Of several
+names for one address, the one that perf would show is printed. A function without
+a size, as assembly often has, runs up to the next one only if the table is a full
+one.
 
 # OPTIONS
 

@@ -26,10 +26,13 @@ with or without call chains. One from *perfmap-record*(1) or *perfmap-resolve*(1
 has the JS and Lua frames. In any other, JIT code is named from
 _/tmp/perf-PID.map_, with its tiers folded and its C++ demangled.
 
-The command does not run perf. It finds names where perf does: in the build-id
-cache, in the recorded files if their build ids match, in their debug files, and
-in the kernel's symbols. The plugin asks perf for them, and prints the same
-stacks. Every filter of *perf script* applies to it, and so does *--symfs*.
+The command does not run perf. It finds names where perf does: in the recorded
+files or the build-id cache, in their debug files, and in the kernel's symbols. A
+file must have the recorded build id. Where perf saved none, as with *-z* or in a
+pipe, a file that was written after the recording gives no names.
+
+The plugin asks perf for the names, and prints the same stacks. Every filter of
+*perf script* applies to it, and so does *--symfs*.
 
 *perf script record perfmap* runs *perfmap-record*(1), and *perf script report
 perfmap* this command. *perf script perfmap* _COMMAND_ does both through a pipe.

@@ -7,12 +7,17 @@
 #define NS_PER_MS ((uint64_t)1000000)
 #define NS_PER_SECOND ((uint64_t)1000000000)
 
+static inline uint64_t timespec_ns(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t monotonic_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	return timespec_ns(now);
 }
 
 static inline struct timespec timespec_of(uint64_t ns)

@@ -111,3 +111,14 @@ void file_raise_limit(void)
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
 }
+
+int file_open_regular(const char *path)
+{
+	AUTO_CLOSE int found = open(path, O_PATH | O_CLOEXEC);
+	struct stat file;
+
+	if (found < 0 || fstat(found, &file) != 0)
+		return -1;
+	errno = EINVAL;
+	return S_ISREG(file.st_mode) && file.st_size ? file_reopen(found, O_RDONLY) : -1;
+}

@@ -29,6 +29,9 @@ bool file_make_folders(const char *path, mode_t mode);
  */
 int file_reopen(int fd, int flags);
 
+/* Opens for reading only a regular file with a size, which those of /proc lack. Else -1. */
+int file_open_regular(const char *path);
+
 /* Whether anyone has it open for writing; `fd` must be read-only. False if that is hidden. */
 bool file_has_writer(int fd);
 

@@ -1,35 +1,10 @@
 #include "lib/elf/symbols.h"
 
 #include "lib/base/sort.h"
-#include "lib/base/text.h"
-
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
-
-/* Where distributions install debug files, by build id. */
-#define DEBUG_FOLDER "/usr/lib/debug/.build-id"
+#include "lib/elf/debugfile.h"
 
 /* Marks a size that only says how much of the section is left. */
 #define SIZE_IS_BOUND ((uint64_t)1 << 63)
-
-static void open_debug_file(struct elf_symbols *symbols)
-{
-	CLEANUP(text_deinit) struct text path = { 0 };
-	const void *id;
-	ssize_t size = dwelf_elf_gnu_build_id(symbols->file.elf, &id);
-	struct error ignored;
-	int fd;
-
-	if (size < 2)
-		return;
-	text_add(&path, span_of(DEBUG_FOLDER));
-	for (ssize_t i = 0; i < size; i++)
-		text_printf(&path, "%s%02x", i < 2 ? "/" : "", ((const uint8_t *)id)[i]);
-	text_add(&path, span_of(".debug"));
-	fd = open(text_string(&path), O_RDONLY | O_CLOEXEC);
-	if (fd >= 0)
-		elf_file_open(&symbols->debug_file, fd, &ignored);
-}
 
 /* Assembly often leaves the size out. In a full table, such a function runs up to the next. */
 static uint64_t bound_by_section(const struct elf_file *file, const GElf_Sym *entry)
@@ -149,13 +124,14 @@ static void drop_overlaps(struct elf_symbols *symbols)
 	symbols->count = last ? (size_t)(last + 1 - symbols->items) : 0;
 }
 
-bool elf_symbols_open(struct elf_symbols *symbols, int fd, struct error *err)
+bool elf_symbols_open_from(struct elf_symbols *symbols, int fd, const char *path, const char *cache,
+			   struct error *err)
 {
 	*symbols = (struct elf_symbols){ 0 };
 	if (!elf_file_open(&symbols->file, fd, err))
 		return false;
 	if (!elf_file_table(&symbols->file, SHT_SYMTAB).count)
-		open_debug_file(symbols);
+		debug_file_open(&symbols->debug_file, &symbols->file, path, cache);
 	if (!add_table(symbols, symbols->debug_file.elf ? &symbols->debug_file : &symbols->file,
 		       SHT_SYMTAB) ||
 	    !add_table(symbols, &symbols->file, SHT_DYNSYM) || !sort_symbols(symbols)) {
@@ -164,6 +140,11 @@ bool elf_symbols_open(struct elf_symbols *symbols, int fd, struct error *err)
 	}
 	drop_overlaps(symbols);
 	return true;
+}
+
+bool elf_symbols_open(struct elf_symbols *symbols, int fd, struct error *err)
+{
+	return elf_symbols_open_from(symbols, fd, NULL, NULL, err);
 }
 
 void elf_symbols_close(struct elf_symbols *symbols)

@@ -1,4 +1,4 @@
-/* The functions of an ELF file, from its own tables and from its installed debug file. */
+/* The functions of an ELF file, from its own tables and from its debug file. */
 #ifndef PERFMAP_ELF_SYMBOLS_H
 #define PERFMAP_ELF_SYMBOLS_H
 
@@ -22,6 +22,9 @@ struct elf_symbols {
 
 /* Takes the descriptor over, also when it fails; the error does not name the file. */
 bool elf_symbols_open(struct elf_symbols *symbols, int fd, struct error *err);
+/* The same, with more places for its debug file: see debug_file_open(). */
+bool elf_symbols_open_from(struct elf_symbols *symbols, int fd, const char *path, const char *cache,
+			   struct error *err);
 /* Safe on all zeroes, and after a failed open. */
 void elf_symbols_close(struct elf_symbols *symbols);
 

@@ -1,5 +1,6 @@
 #include "lib/perfdata/reader.h"
 
+#include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/scratch.h"
 #include "lib/perfdata/header.h"
@@ -273,6 +274,15 @@ struct perf_reader *perf_reader_open_fd(int fd, const char *name, struct error *
 const char *perf_reader_name(const struct perf_reader *reader)
 {
 	return reader->name;
+}
+
+uint64_t perf_reader_saved_at(const struct perf_reader *reader)
+{
+	struct stat file;
+
+	if (fstat(reader->main.in.fd, &file) != 0 || !S_ISREG(file.st_mode))
+		return UINT64_MAX;
+	return timespec_ns(file.st_mtim);
 }
 
 const struct perf_meta *perf_reader_meta(const struct perf_reader *reader)

@@ -48,6 +48,9 @@ void perf_reader_close(struct perf_reader *reader);
 
 const char *perf_reader_name(const struct perf_reader *reader);
 
+/* When its file was last written, in nanoseconds by the wall clock; UINT64_MAX for a pipe. */
+uint64_t perf_reader_saved_at(const struct perf_reader *reader);
+
 /* A pipe's attrs, features, build ids and tracing data are here too, and are not records. */
 const struct perf_meta *perf_reader_meta(const struct perf_reader *reader);
 

@@ -181,7 +181,7 @@ enum perf_read recording_fold(struct recording *recording, struct perf_reader *r
 	enum perf_read result = PERF_READ_FAILED;
 
 	recording->reader = reader;
-	recording->symbols = symbols_new(&recording->profile, perf_reader_meta(reader));
+	recording->symbols = symbols_new(&recording->profile, reader);
 	if (order && recording->symbols)
 		result = take_records(recording, order, err);
 	else

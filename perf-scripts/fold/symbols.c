@@ -1,10 +1,13 @@
 #include "perf-scripts/fold/symbols.h"
 
 #include "lib/cli/message.h"
+#include "lib/elf/demangle.h"
+#include "lib/elf/symbols.h"
 #include "lib/map/map.h"
 #include "lib/map/place.h"
-#include "perf-scripts/fold/binary.h"
+#include "lib/perfdata/binary.h"
 #include "perf-scripts/fold/kernel.h"
+#include "perf-scripts/fold/plt_x86_64.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -16,7 +19,7 @@
 
 /* Where the names of one or more mappings come from. */
 struct source {
-	struct binary binary;
+	struct elf_symbols binary;
 	struct timeline *map; /* for anonymous memory, if the process has one */
 	bool missing;
 	struct u64map frames; /* by offset in the file, or by address in the map */
@@ -30,6 +33,7 @@ struct cached_frame {
 
 struct symbols {
 	struct profile *profile;
+	const struct perf_reader *reader;
 	const struct perf_meta *meta;
 	char *build_id_cache;
 	struct perf_processes processes;
@@ -53,13 +57,14 @@ struct symbols {
 	uint32_t layout;
 };
 
-struct symbols *symbols_new(struct profile *profile, const struct perf_meta *meta)
+struct symbols *symbols_new(struct profile *profile, const struct perf_reader *reader)
 {
 	struct symbols *symbols = calloc(1, sizeof(*symbols));
 
 	if (symbols) {
 		symbols->profile = profile;
-		symbols->meta = meta;
+		symbols->reader = reader;
+		symbols->meta = perf_reader_meta(reader);
 		symbols->build_id_cache = buildid_cache_folder();
 	}
 	return symbols;
@@ -70,7 +75,7 @@ void symbols_free(struct symbols *symbols)
 	if (!symbols)
 		return;
 	vec_for_each(source, &symbols->sources) {
-		binary_close(&(*source)->binary);
+		elf_symbols_close(&(*source)->binary);
 		timeline_free((*source)->map);
 		u64map_deinit(&(*source)->frames);
 		free(*source);
@@ -181,7 +186,15 @@ static bool was_on_disk(const char *path)
 static void open_binary(struct symbols *symbols, struct source *source,
 			const struct perf_mapping *mapping)
 {
-	source->missing = !binary_open(&source->binary, mapping, symbols->build_id_cache);
+	CLEANUP(process_close) struct process live = { 0 };
+	const char *cache = symbols->build_id_cache;
+	struct error ignored;
+	int fd;
+
+	process_open(&live, (pid_t)mapping->pid, &ignored);
+	fd = perf_binary_find(symbols->reader, mapping, &live, cache).fd;
+	source->missing = fd < 0 || !elf_symbols_open_from(&source->binary, fd, mapping->path,
+							   cache, &ignored);
 	if (source->missing) {
 		if (was_on_disk(mapping->path) && !symbols->missing_files++)
 			symbols->first_missing = mapping->path;
@@ -189,9 +202,27 @@ static void open_binary(struct symbols *symbols, struct source *source,
 		symbols->open_files++;
 	} else {
 		if (symbols->guest)
-			binary_close(&symbols->guest->binary);
+			elf_symbols_close(&symbols->guest->binary);
 		symbols->guest = source;
 	}
+}
+
+/* The function at an offset in the file, as perf shows it, if there is one. */
+static void add_function(const struct elf_symbols *binary, uint64_t offset, struct text *out)
+{
+	const struct elf_symbol *symbol;
+	const char *name;
+	uint64_t address;
+
+	if (!elf_file_address(&binary->file, offset, &address))
+		return;
+	symbol = elf_symbols_find(binary, address);
+	name = symbol ? symbol->name : plt_target(&binary->file, address);
+	if (!name)
+		return;
+	demangle(out, span_of(name), DEMANGLE_BRIEF);
+	if (!symbol)
+		text_add(out, span_of("@plt"));
 }
 
 static bool name_in_file(struct symbols *symbols, struct source *source,
@@ -199,10 +230,10 @@ static bool name_in_file(struct symbols *symbols, struct source *source,
 {
 	CLEANUP(text_deinit) struct text name = { 0 };
 
-	if (!source->missing && !binary_is_open(&source->binary))
+	if (!source->missing && !source->binary.file.elf)
 		open_binary(symbols, source, mapping);
 	if (!source->missing)
-		binary_add_name(&source->binary, offset, &name);
+		add_function(&source->binary, offset, &name);
 	if (!name.size)
 		return profile_name_file(symbols->profile, mapping->path, false, frame);
 	return !name.failed && profile_name(symbols->profile, text_span(&name), NAME_USER, frame);

@@ -11,7 +11,7 @@
 struct symbols;
 
 /* Both must outlive it. NULL when memory runs out. */
-struct symbols *symbols_new(struct profile *profile, const struct perf_meta *meta);
+struct symbols *symbols_new(struct profile *profile, const struct perf_reader *reader);
 void symbols_free(struct symbols *symbols);
 
 /* Takes every record that is not a sample, in time order. */

@@ -60,12 +60,13 @@ static bool find_bias(const struct elf_symbols *symbols, uint64_t base, uint64_t
 bool list_file(const char *path, const uint64_t *base, struct text *out, struct error *err)
 {
 	CLEANUP(elf_symbols_close) struct elf_symbols symbols = { 0 };
+	AUTO_FREE char *real_path = realpath(path, NULL);
 	int fd = open_seekable(path);
 	uint64_t bias = 0;
 
 	if (fd < 0)
 		return error_errno(err, "%s", path);
-	if (!elf_symbols_open(&symbols, fd, err))
+	if (!elf_symbols_open_from(&symbols, fd, real_path, NULL, err))
 		return error_prefix(err, "%s", path);
 	if (!symbols.file.segments.count)
 		return error_set(
@@ -107,7 +108,7 @@ static bool list_mapping(const struct process *process, const struct mapping *ma
 	if (fd < 0)
 		return false;
 	/* Some compilers keep their output in a file, which is no ELF file and has no symbols. */
-	if (!elf_symbols_open(&symbols, fd, err))
+	if (!elf_symbols_open_from(&symbols, fd, mapping->path, NULL, err))
 		return err->code == ENOEXEC ||
 		       error_prefix(err, "%d: %s", process->pid, mapping->path);
 	if (elf_file_bias(&symbols.file, mapping->start, mapping->offset, true, &bias))

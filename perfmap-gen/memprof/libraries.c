@@ -119,7 +119,7 @@ static bool open_library(const struct libraries *libraries, const struct mapping
 
 	if (fd < 0)
 		return false;
-	if (!elf_symbols_open(symbols, fd, err))
+	if (!elf_symbols_open_from(symbols, fd, mapping->path, NULL, err))
 		return error_prefix(err, "%s", mapping->path);
 	return elf_file_bias(&symbols->file, mapping->start, mapping->offset, true, bias) ||
 	       error_set(err, "%s: not the file that was profiled", mapping->path);

@@ -1,6 +1,6 @@
 /*
  * Writes to stdout, a file, the recording that stdin describes. Each line happens a nanosecond
- *after the one before. Events come first.
+ * after the one before. Events come first.
  *
  *	event NAME			sample EVENT PID TID PERIOD ADDRESS...	(leaf first)
  *	comm PID TID NAME		exec PID PID NAME
@@ -14,6 +14,8 @@
 #include "lib/elf/symfile.h"
 #include "lib/perfdata/features.h"
 #include "lib/perfdata/synth.h"
+
+#include <sys/stat.h>
 
 #define ROUND_SIZE 1000
 
@@ -96,8 +98,10 @@ static bool add_mapping(struct span kind, uint32_t pid, struct span rest)
 {
 	struct perf_mmap mmap = { .pid = pid, .tid = pid, .start = number(&rest), .size = MIB };
 	AUTO_FREE char *path = unescaped(rest);
+	struct stat file;
 
 	mmap.path = path;
+	mmap.inode = stat(path, &file) == 0 ? file.st_ino : 0;
 	return span_is(kind, "file") ? perf_synth_mmap(writer, &mmap, now, &err)
 				     : add_library(mmap, rest);
 }
