@@ -79,7 +79,7 @@ load fold
 	compose <<-'END'
 		event cycles
 		comm 10 10 # a;b\x0a
-		library 10 0x100000 f|f 1|f 2 g|f;g|f!|f~|\xff
+		library 10 0x100000 f|f 1|f 2 g|f;g|f!|f~|\xd1\x87\xd1|f\xe2\x80\xa8g
 		sample 0 10 10 1 0x100000
 		sample 0 10 10 1 0x100000
 		sample 0 10 10 1 0x100006 0x100000
@@ -88,10 +88,14 @@ load fold
 		sample 0 10 10 1 0x100003
 		sample 0 10 10 1 0x100004
 		sample 0 10 10 1 0x100005
+		sample 0 10 10 1 0x100007
 	END
 	perfmap-fold >folded
 	LC_ALL=C sort -c folded
-	[ "$(grep -acF '\x23 a:b\x0a;f' folded)" = 7 ]
+	[ "$(grep -acF '\x23 a:b\x0a;f' folded)" = 8 ]
+	# The kernel cuts a thread's name in mid-character, and inferno then refuses the whole file.
+	grep -qF ';f;ч\xd1 1' folded
+	grep -qF ';f\xe2\x80\xa8g 1' folded
 	grep -q ';f:g 1$' folded
 }
 

@@ -125,6 +125,7 @@ woven() {
 	folded_of v3-sys-builtin | grep -q ';Lua:sys_builtin.lua:7;Lua:table.foreachi;Lua:sys_builtin.lua:6;'
 	folded_of v3-sys-coro | grep -qF ';Lua:[string "-- semi:colon é..."]:0 34'
 	folded_of v3-names | grep -qF 'Lua:two\x0alines:€:1 '
+	folded_of v3-names | grep -qF 'Lua:bad \xff\xfe utf8'
 }
 
 @test "memprof's sites weigh their bytes, allocated or live" {

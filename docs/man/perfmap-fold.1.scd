@@ -112,8 +112,12 @@ its name: _bytes_, _ns_, or else that name.
 
 A kernel frame ends in *\_[k]*. A frame without a name is its file in brackets, or
 _[unknown]_ if it is in no file. Symbols lose their versions. In a name, a
-semicolon becomes a colon and a control byte \\xHH; nothing else is changed or
-cut. Functions that a compiler inlined count for their callers.
+semicolon becomes a colon, and control characters and bytes that are not UTF-8
+become \\xHH; nothing else is changed or cut. Functions that a compiler inlined
+count for their callers.
+
+FlameGraph and inferno take a line whose last name ends in a space and a number
+for a comparison. They shorten that name, but its weight stays right.
 
 There is a warning when stacks were cut at the kernel's
 *kernel.perf_event_max_stack*, when the stacks of *--call-graph dwarf* still need

@@ -98,8 +98,9 @@ that was running, or the one where a trace began. The weight is the bytes
 allocated, a resize counting with its new size, or with *--leak-only* the bytes
 still live. A first line of weight 0 gives *perfmap-flame*(1) the unit.
 
-In a name, a semicolon becomes a colon and a control byte \\xHH. A function that
-the stream does not list is Lua:0xADDRESS:LINE.
+In a name, a semicolon becomes a colon, and control characters and bytes that are
+not UTF-8 become \\xHH. A function that the stream does not list is
+Lua:0xADDRESS:LINE.
 
 ## perf-data
 

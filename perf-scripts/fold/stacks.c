@@ -1,6 +1,6 @@
 #include "perf-scripts/fold/stacks.h"
 
-#include "lib/base/text.h"
+#include "lib/base/utf8.h"
 
 #include <inttypes.h>
 
@@ -31,13 +31,7 @@ bool stacks_name(struct stacks *stacks, struct span name, uint32_t *frame)
 {
 	CLEANUP(text_deinit) struct text safe = { 0 };
 
-	/* At the start of a line, that would be a comment. */
-	if (span_skip(&name, "# "))
-		text_add(&safe, span_of("\\x23 "));
-	text_add_escaped(&safe, name, "");
-	for (size_t i = 0; i < safe.size; i++)
-		if (safe.data[i] == ';')
-			safe.data[i] = ':';
+	utf8_add_frame(&safe, name);
 	return !safe.failed && strset_intern(&stacks->names, text_span(&safe), frame);
 }
 

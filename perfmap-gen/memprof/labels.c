@@ -1,5 +1,6 @@
 #include "perfmap-gen/memprof/labels.h"
 
+#include "lib/base/utf8.h"
 #include "lib/elf/demangle.h"
 #include "lib/runtime/luajit.h"
 #include "perfmap-gen/memprof/builtins.h"
@@ -39,15 +40,12 @@ int labels_compare(struct span a, struct span b)
 
 void labels_add_foreign(const struct labels *labels, struct text *out, struct span text)
 {
-	size_t start = out->size;
-
-	if (labels->style.escaped)
-		text_add_escaped(out, text, "");
+	if (labels->style.in_stack)
+		utf8_add_frame(out, text);
+	else if (labels->style.escaped)
+		utf8_add_printable(out, text);
 	else
 		text_add(out, text);
-	for (size_t i = start; labels->style.in_stack && i < out->size; i++)
-		if (out->data[i] == ';')
-			out->data[i] = ':';
 }
 
 static bool is_builtin(const struct symtab *symtab, uint32_t proto)
