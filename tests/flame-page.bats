@@ -88,6 +88,22 @@ SHOP=$FIXTURES/folded/shop.folded
 	JS
 }
 
+@test "flame page: it opens where a tall trunk branches, and a phone's table has the names" {
+	trunk=$(seq -s ';' -f 'runtime%g' 60)
+	printf '%s\n' "$trunk;JS:parse /a.js:1 50" "$trunk;render 40" 'helper 10' | draw
+	browse <<-'JS'
+		await page.frame("JS:parse");
+		assert.match(await page.text("#beyond"), /^↓ \d\d rows below$/);
+		await page.press("ArrowUp");
+		await page.frame("helper");
+		assert.equal(await page.text("#beyond"), "");
+
+		await page.resize(390, 760);
+		for (const { x, width } of await page.all("td:nth-child(5)"))
+			assert.ok(width > 200 && x + width / 2 <= 390, `${x} ${width}`);
+	JS
+}
+
 @test "flame page: keys do all that the pointer does" {
 	draw "$SHOP"
 	browse <<-'JS'

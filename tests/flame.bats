@@ -91,6 +91,8 @@ SHOP=$FIXTURES/folded/shop.folded
 	refused empty 'no stack'
 	refused zero 'no stack with a count above zero'
 	refused perf.data 'perfmap-fold -i'
+	refused "$FIXTURES/paired/orders.bin" 'perfmap-memprof --format folded'
+	refused /bin/sh 'an ELF file'
 	refused script.txt ':1: no count'
 	refused shop.gz 'gzip -dc'
 	refused wide 'UTF-16'

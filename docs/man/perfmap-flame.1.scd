@@ -81,6 +81,9 @@ bytes that are not UTF-8 are shown as \\xHH. A name decides its colour:
 
 # THE PAGE
 
+Where the frames that most stacks share would fill the window, the page opens
+scrolled to where they branch.
+
 *Click*, or *arrow keys* and *Enter*
 	Zoom to a frame. *Backspace* goes back; *Esc* clears the search, then the zoom.
 

@@ -9,6 +9,10 @@
 /* Counts are 64-bit integers wherever they come from. The bound keeps their sum finite. */
 #define COUNT_LIMIT 0x1p64
 
+#define STREAM                         \
+	"a memprof or sysprof stream", \
+		"fold it first: perfmap-memprof --format folded FILE | perfmap-flame"
+
 /* FlameGraph's format allows a fraction, and awk prints large sums with an exponent. */
 static bool parse_count(struct span word, double *count)
 {
@@ -146,18 +150,32 @@ static bool read_line(const struct folded_reader *reader, struct span line, stru
 	return true;
 }
 
-/* Some run of its bytes would pass for a stack. */
-static bool refuse_recording(struct input *in, struct error *err)
+/* Some run of their bytes would pass for a stack. */
+static bool refuse_binary(struct input *in, struct error *err)
 {
-	static const char magic[] = "PERFILE2";
-	const size_t size = strlen(magic);
+	static const struct {
+		const char *magic, *what, *hint;
+	} kinds[] = {
+		{ "PERFILE2", "a recording",
+		  "fold it first: perfmap-fold -i FILE | perfmap-flame" },
+		{ "ljs\1", STREAM },
+		{ "ljs\2", STREAM },
+		{ "ljs\3", STREAM },
+		{ "\177ELF", "an ELF file", "record it first: perfmap-record -- PROGRAM" },
+	};
+	struct span start;
 
-	if (!input_fill(in, size, err))
+	if (!input_fill(in, LOOK_AHEAD, err))
 		return false;
-	if (cursor_left(&in->window) < size || memcmp(in->window.at, magic, size) != 0)
-		return true;
-	error_set(err, "%s: this is a recording, not folded stacks", in->name);
-	return error_hint(err, "fold it first: perfmap-fold -i FILE | perfmap-flame");
+	start = (struct span){ (const char *)in->window.at, cursor_left(&in->window) };
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (span_starts(start, kinds[i].magic)) {
+			error_set(err, "%s: this is %s, not folded stacks", in->name,
+				  kinds[i].what);
+			return error_hint(err, "%s", kinds[i].hint);
+		}
+	}
+	return true;
 }
 
 static bool check_not_empty(const struct folded_reader *reader, struct error *err)
@@ -178,7 +196,7 @@ bool folded_read(const struct folded_reader *reader, struct error *err)
 	struct input *in = reader->in;
 	struct span line;
 
-	if (!refuse_recording(in, err))
+	if (!refuse_binary(in, err))
 		return false;
 	while (input_line(in, &line, err)) {
 		if (!line.data)

@@ -30,7 +30,7 @@ function formatScaled(value, scale) {
  * @param {string} unit a plural
  */
 function formatCount(count, unit) {
-	const singular = count === 1 && /^(samples|stacks|functions|lines|bytes)$/.test(unit);
+	const singular = count === 1 && /^(samples|stacks|functions|lines|rows|bytes)$/.test(unit);
 	return `${PLAIN_NUMBER.format(count)} ${singular ? unit.slice(0, -1) : unit}`;
 }
 

@@ -15,6 +15,10 @@ const FADED_OPACITY = 0.22;
 const STRIPE_OPACITY = 0.7;
 /** The callers kept in sight under a zoomed box. */
 const CONTEXT_ROWS = 2;
+/** A box with this share of the profile is part of the trunk, on which nearly all stacks stand. */
+const TRUNK_SHARE = 0.6;
+/** A trunk that fills more of the window than the first share is scrolled down to the second. */
+const TALLEST_TRUNK = 2 / 3, TRUNK_SHOWN = 1 / 3;
 
 class Graph {
 	/** @param {Box} root */
@@ -42,8 +46,25 @@ class Graph {
 	/** @param {Box} box */
 	zoom(box) {
 		this.layout = new Layout(box, this.scroller.clientWidth);
-		this.offset = (box.depth - CONTEXT_ROWS) * ROW_HEIGHT;
+		this.offset = box.parent ? (box.depth - CONTEXT_ROWS) * ROW_HEIGHT :
+			this.offsetPastTrunk(box);
 		this.fit();
+	}
+
+	/**
+	 * A runtime's own frames can fill a window before the first that tells anything.
+	 * @param {Box} root
+	 */
+	offsetPastTrunk(root) {
+		const rows = this.scroller.clientHeight / ROW_HEIGHT;
+		let top = root;
+		for (let box = /** @type {Box | undefined} */ (root); box && !this.hangs;) {
+			top = box;
+			box = box.children.find(child => child.weight >= root.weight * TRUNK_SHARE);
+		}
+		if (top.depth <= rows * TALLEST_TRUNK)
+			return 0;
+		return Math.round(top.depth - rows * TRUNK_SHOWN) * ROW_HEIGHT;
 	}
 
 	fit() {
@@ -122,6 +143,9 @@ class Graph {
 			}
 		}
 		byId("labels").replaceChildren(labels);
+		const isWhole = !this.hangs && !this.layout.zoomed.parent;
+		const unseen = isWhole ? Math.floor(this.offset / ROW_HEIGHT) : 0;
+		byId("beyond").textContent = unseen ? `↓ ${formatCount(unseen, "rows")} below` : "";
 		this.select(this.selected);
 	}
 

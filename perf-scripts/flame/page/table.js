@@ -82,6 +82,7 @@ class Table {
 		this.filter = null;
 		/** @type {number | null} */
 		this.picked = null;
+		byId("functions").classList.toggle("compares", profile.compares);
 	}
 
 	/** @param {Box} zoomed */
@@ -150,9 +151,13 @@ class Table {
 	row(frame) {
 		const name = this.profile.names[frame].slice(0, LONGEST_LABEL);
 		const { title, location } = splitName(name);
-		const row = element("tr", "", ...this.columns.map(column => column.cell(frame)),
-			element("td", "", swatch(this.profile.languages[frame].colour), title),
-			element("td", "quiet", location));
+		const named = element("td", "", swatch(this.profile.languages[frame].colour), title);
+		const place = element("td", "quiet", location);
+		const figures = this.columns.map(column => column.cell(frame));
+		const row = element("tr", "", ...figures, named, place);
+		// C++ names are the longest, and have no file.
+		place.hidden = !location;
+		named.setAttribute("colspan", location ? "1" : "2");
 		row.title = name;
 		row.setAttribute("aria-current", String(frame === this.picked));
 		row.addEventListener("click", () => this.onPick(frame));
