@@ -16,8 +16,8 @@ summed() {
 
 leaves() { sed 's/.*;//' | summed; }
 
-# woven HOST LUA prints the stack of one sample. Both are outermost first. In LUA a number is the
-# line of a Lua function, ffN is a built-in, and any other word a C function.
+# woven HOST LUA [OPTION] prints the stack of one sample. Both are outermost first. In LUA a number
+# is the line of a Lua function, ffN is a built-in, and any other word a C function.
 woven() {
 	local -A at
 	local word next=$((0x10010)) symbols=() lua=() host=()
@@ -36,7 +36,7 @@ woven() {
 		esac
 	done
 	stream ljs3 "${symbols[@]}" end ljp2 in-lua "${lua[@]}" end "${host[@]}" 0 end |
-		perfmap-memprof --format folded | sed 's/Lua:\(f:\)\?//g; s/ 1$//; s/;/ /g'
+		perfmap-memprof --format folded "${@:3}" | sed 's/Lua:\(f:\)\?//g; s/ 1$//; s/;/ /g'
 }
 
 @test "the counts add up to the samples that the profiler counted" {
@@ -93,6 +93,15 @@ woven() {
 @test "a C function that made a tail call comes before its callee" {
 	[ "$(woven "fiber_loop lua_pcall lj_BC_FUNCC box_select" "1 lbox_select")" = \
 		"fiber_loop lua_pcall 1 lbox_select box_select" ]
+}
+
+@test "Tarantool's event loop is not charged to the fiber that yielded last" {
+	local loop='main tarantool_lua_run_script ev_run'
+
+	[ "$(woven "$loop cpipe_flush_cb" "1 2 lbox_replace")" = "$loop cpipe_flush_cb" ]
+	[ "$(woven "$loop cpipe_flush_cb" "1 2 lbox_replace" --lua-only)" = ev_run ]
+	[ "$(woven "$loop on_signal lua_pcall" "1 2")" = "$loop on_signal lua_pcall 1 2" ]
+	[ "$(woven "main ev_run on_timer" "1 2")" = "main ev_run on_timer 1 2" ]
 }
 
 @test "the order holds in a stripped program" {

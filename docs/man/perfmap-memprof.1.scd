@@ -32,8 +32,9 @@ never released, and sysprof 1 and 2.
 	(Lua:\*cart.lua:41 [trace 12]) apart.
 
 *--lua-only*
-	Leave sysprof's host stacks out. The profiler cuts each at another place,
-	which splits one Lua function over several towers of a flame graph.
+	Leave sysprof's host stacks out, but for Tarantool's ev_run. The profiler cuts
+	each at another place, which splits one Lua function over several towers of a
+	flame graph.
 
 *--maps* _FILE_, *-p*, *--pid* _PID_
 	The mappings of the profiled process: a copy of its /proc/_PID_/maps, or the
@@ -92,6 +93,10 @@ the samples. The profiler leaves some things out:
 - a trace's callers: its samples have only the function where it began;
 - the Lua stack in some states, whose samples end in [GC], [interpreter],
   [trace exit], [JIT recorder], [JIT optimizer] or [JIT assembler].
+
+A sample in Tarantool's event loop (ev_run) comes with the Lua stack of the fiber
+that yielded last, which is dropped. In mode L nothing gives such a sample away,
+so it counts for the call that yielded: record servers in mode C.
 
 For memprof, a line for each site, such as "Lua:cart.lua:44 35200", with the line
 that was running, or the one where a trace began. The weight is the bytes

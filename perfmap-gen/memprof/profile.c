@@ -63,8 +63,6 @@ static bool take_sample(struct profile *profile, struct pass *pass, struct error
 		return false;
 	if (!pass->sample.present)
 		return true;
-	if (profile->lua_only)
-		pass->sample.host.count = 0;
 	if (profile->goal == GOAL_WEIGHTS)
 		return stacks_add_sample(&profile->stacks, &profile->sites, &pass->sample, err);
 	vec_for_each(frame, &pass->sample.lua)
@@ -120,6 +118,6 @@ bool profile_finish(struct profile *profile, struct error *err)
 	return libraries_load_symbols(&profile->libraries, &profile->symtab.natives, err) &&
 	       functions_list(&profile->functions, &profile->symtab.natives, &profile->libraries,
 			      err) &&
-	       (!stacks_count(&apart) ||
-		weave_stacks(&apart, &profile->sites, &profile->functions, &profile->stacks, err));
+	       (!stacks_count(&apart) || weave_stacks(&apart, &profile->sites, &profile->functions,
+						      profile->lua_only, &profile->stacks, err));
 }

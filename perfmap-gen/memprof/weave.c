@@ -5,12 +5,13 @@
 enum role {
 	ROLE_PLAIN,
 	/* Of host frames. */
-	ROLE_VM,       /* the interpreter */
-	ROLE_VM_CALL,  /* the interpreter, calling a C function */
-	ROLE_RESUME,   /* what lies above runs in another coroutine */
-	ROLE_ENTER,    /* calls the interpreter */
-	ROLE_ENTER_C,  /* calls the interpreter, only to run a C function */
-	ROLE_CALLBACK, /* a function that some Lua stack has */
+	ROLE_VM,	/* the interpreter */
+	ROLE_VM_CALL,	/* the interpreter, calling a C function */
+	ROLE_RESUME,	/* what lies above runs in another coroutine */
+	ROLE_ENTER,	/* calls the interpreter */
+	ROLE_ENTER_C,	/* calls the interpreter, only to run a C function */
+	ROLE_CALLBACK,	/* a function that some Lua stack has */
+	ROLE_SCHEDULER, /* Tarantool's event loop, which runs between its fibers */
 	/* Of Lua frames. */
 	ROLE_NATIVE, /* has a frame of its own on the host's stack */
 };
@@ -28,7 +29,12 @@ struct weaver {
 	struct stack host;
 	size_t run; /* how many frames of `lua` come before a native one */
 	bool placed_any;
+	bool lua_only;
 };
+
+/* Another program with libev may call Lua from that loop, in the frames that a sample lacks. */
+#define TARANTOOL_MARK "tarantool_lua_run_script"
+#define EVENT_LOOP "ev_run"
 
 /* The lj_ names are the labels of vm_*.dasc, as buildvm prefixes them; the rest is Lua's API. */
 static const struct {
@@ -73,6 +79,18 @@ static bool is_native(const struct site *site)
 	return site->kind == SITE_C || site->kind == SITE_BUILTIN;
 }
 
+static void mark_scheduler(struct weaver *weaver, const struct functions *functions)
+{
+	bool is_tarantool = false;
+
+	vec_for_each(function, &functions->all)
+		is_tarantool |= span_is(function->name, TARANTOOL_MARK);
+	for (uint32_t id = 0; is_tarantool && id < sites_count(weaver->sites); id++)
+		if (weaver->clues[id].function &&
+		    span_is(weaver->clues[id].function->name, EVENT_LOOP))
+			weaver->clues[id].role = ROLE_SCHEDULER;
+}
+
 static bool gather_clues(struct weaver *weaver, const struct functions *functions)
 {
 	CLEANUP(u64map_deinit) struct u64map callbacks = { 0 };
@@ -92,6 +110,7 @@ static bool gather_clues(struct weaver *weaver, const struct functions *function
 		else if (is_native(site))
 			weaver->clues[id].role = ROLE_NATIVE;
 	}
+	mark_scheduler(weaver, functions);
 	return true;
 }
 
@@ -210,6 +229,32 @@ static void weave(struct weaver *weaver)
 		place_run(weaver);
 }
 
+/* Its place on the host's stack, unless that has a sign of Lua too. Else the stack's depth. */
+static size_t find_scheduler(const struct weaver *weaver)
+{
+	size_t found = weaver->host.depth;
+
+	for (size_t at = 0; at < weaver->host.depth; at++) {
+		if (role_at(weaver, at) == ROLE_SCHEDULER)
+			found = at;
+		else if (role_at(weaver, at) != ROLE_PLAIN)
+			return weaver->host.depth;
+	}
+	return found;
+}
+
+/* A sample between fibers has the Lua stack of the last one to yield, which is not running. */
+static void leave_out_frames(struct weaver *weaver)
+{
+	size_t scheduler = find_scheduler(weaver);
+	bool between_fibers = scheduler < weaver->host.depth;
+
+	if (between_fibers)
+		weaver->lua.depth = 0;
+	if (weaver->lua_only)
+		weaver->host = (struct stack){ weaver->host.frames + scheduler, between_fibers };
+}
+
 static void start_stack(struct weaver *weaver, struct stack both)
 {
 	size_t lua_depth = 0;
@@ -225,6 +270,7 @@ static void start_stack(struct weaver *weaver, struct stack both)
 	/* Without a Lua stack the last frame is the VM's state, which stays the last. */
 	if (!lua_depth)
 		weaver->host.depth--;
+	leave_out_frames(weaver);
 	weaver->placed_any = false;
 	measure_run(weaver);
 }
@@ -248,10 +294,13 @@ static bool weave_all(struct weaver *weaver, const struct stacks *apart)
 }
 
 bool weave_stacks(const struct stacks *apart, const struct sites *sites,
-		  const struct functions *functions, struct stacks *woven, struct error *err)
+		  const struct functions *functions, bool lua_only, struct stacks *woven,
+		  struct error *err)
 {
 	AUTO_FREE struct clue *clues = calloc((size_t)sites_count(sites) + 1, sizeof(*clues));
-	struct weaver weaver = { .sites = sites, .clues = clues, .woven = woven };
+	struct weaver weaver = {
+		.sites = sites, .clues = clues, .woven = woven, .lua_only = lua_only
+	};
 
 	return (clues && gather_clues(&weaver, functions) && weave_all(&weaver, apart)) ||
 	       error_nomem(err);

@@ -15,8 +15,10 @@
 #include "perfmap-gen/memprof/functions.h"
 #include "perfmap-gen/memprof/stacks.h"
 
-/* Adds each of the stacks of stacks_add_sample() to `woven`. */
+/* Adds each of the stacks of stacks_add_sample() to `woven`, with `lua_only` less its host frames.
+ */
 bool weave_stacks(const struct stacks *apart, const struct sites *sites,
-		  const struct functions *functions, struct stacks *woven, struct error *err);
+		  const struct functions *functions, bool lua_only, struct stacks *woven,
+		  struct error *err);
 
 #endif
