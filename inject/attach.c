@@ -106,6 +106,9 @@ static enum result hold_working_lease(struct attach *attach, struct error *err)
 	}
 	if (attach->target->request->size_limit)
 		control->orders.size_limit = attach->target->request->size_limit;
+	/* An agent that someone else has started may still be looking for unnamed code. */
+	if (attach->target->request->no_deopt)
+		control->orders.flags &= ~(uint64_t)ORDER_MAY_DEOPT;
 	lease_set(control, attach->token, lease_clock() + WORKING_LEASE);
 	attach->renewed = monotonic_ns();
 	return channel_send(channel, attach->target, err) ? DONE : FAILED;

@@ -79,28 +79,62 @@ static pid_t outer_id(const struct target *target, const struct pids *threads, p
 	return inner;
 }
 
+static void add_threads(struct text *out, const struct target *target, const int32_t *ids,
+			uint32_t count)
+{
+	AUTO_FREE struct pids threads = { 0 };
+	struct error ignored;
+
+	process_threads(&target->process, &threads, &ignored);
+	for (size_t i = 0; i < MIN(count, MAX_NAMED_THREADS); i++) {
+		pid_t tid = outer_id(target, &threads, ids[i]);
+
+		text_printf(out, "%sthread %d%s", i ? ", " : "", tid,
+			    tid == target->pid ? " (the main thread)" : "");
+	}
+	if (count > MAX_NAMED_THREADS)
+		text_printf(out, " and more");
+}
+
 bool describe_unserved(const struct target *target, const struct report *report, struct error *err)
 {
 	CLEANUP(text_deinit) struct text names = { 0 };
-	AUTO_FREE struct pids threads = { 0 };
 
-	process_threads(&target->process, &threads, err);
-	for (size_t i = 0; i < MIN(report->unserved, MAX_NAMED_THREADS); i++) {
-		pid_t tid = outer_id(target, &threads, report->unserved_ids[i]);
-
-		text_printf(&names, "%sthread %d%s", i ? ", " : "", tid,
-			    tid == target->pid ? " (the main thread)" : "");
-	}
+	add_threads(&names, target, report->unserved_ids, report->unserved);
 	error_code(err, ETIMEDOUT,
-		   "%d: timed out waiting for %s%s: in a long native call, or still listing",
-		   target->pid, text_string(&names),
-		   report->unserved > MAX_NAMED_THREADS ? " and more" : "");
+		   "%d: timed out waiting for %s: in a long native call or a loop of them, "
+		   "or still listing",
+		   target->pid, text_string(&names));
 	return error_hint(err, "nothing was left logging; try again, or raise --timeout");
 }
 
 static const char *threads_word(uint32_t count)
 {
 	return count == 1 ? "thread" : "threads";
+}
+
+/* While logging goes on, such a thread is served when it wakes. */
+static void tell_unasked(const struct target *target, const struct report *report)
+{
+	CLEANUP(text_deinit) struct text names = { 0 };
+
+	if (!report->unasked || target->request->action != ACTION_ONCE)
+		return;
+	add_threads(&names, target, report->unasked_ids, report->unasked);
+	cli_warn(
+		"%d: skipped %s, asleep in a call that a signal would upset; "
+		"if that is a Worker, its code is not listed\n"
+		"  to serve it when it wakes: perfmap-inject --lease 60 %d",
+		target->pid, text_string(&names), target->pid);
+}
+
+void tell_later_effects(const struct target *target, const struct report *report)
+{
+	if (report->deoptimised_later)
+		cli_say("%d: deoptimised %" PRIu32
+			" %s since the attach, to name code from before it (--no-deopt forbids this)",
+			target->pid, report->deoptimised_later,
+			threads_word(report->deoptimised_later));
 }
 
 void tell_side_effects(const struct target *target, const struct report *report)
@@ -116,4 +150,6 @@ void tell_side_effects(const struct target *target, const struct report *report)
 		cli_warn("%d: a loop in %" PRIu32
 			 " %s stays unnamed: naming it takes a deoptimisation",
 			 target->pid, report->left_unnamed, threads_word(report->left_unnamed));
+	tell_unasked(target, report);
+	tell_later_effects(target, report);
 }

@@ -19,4 +19,7 @@ bool describe_unserved(const struct target *target, const struct report *report,
 /* Tells the user what the listing has cost the target, or has left out. */
 void tell_side_effects(const struct target *target, const struct report *report);
 
+/* The same for what the agent did when no injector was there to tell. */
+void tell_later_effects(const struct target *target, const struct report *report);
+
 #endif

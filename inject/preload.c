@@ -15,7 +15,7 @@
 #define LOADER_NAME "perfmap-loader.cjs"
 #define AGENT_FILE "perfmap-agent.node"
 
-_Static_assert(offsetof(struct control, orders.until) == 160, "UNTIL_OFFSET in loader.js");
+_Static_assert(offsetof(struct control, orders.until) == 200, "UNTIL_OFFSET in loader.js");
 
 static bool holds_already(const char *path, struct span content)
 {

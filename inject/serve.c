@@ -25,6 +25,8 @@ static void print_status(const struct target *target, const struct channel *chan
 		describe_fault(target, &channel->control, &fault);
 		cli_report_warning(&fault);
 	}
+	if (state != AGENT_OFF)
+		tell_later_effects(target, report);
 }
 
 static bool stop(const struct target *target, struct channel *channel, struct error *err)
@@ -36,6 +38,7 @@ static bool stop(const struct target *target, struct channel *channel, struct er
 	lease_release(&channel->control, target->request);
 	if (!channel_send(channel, target, err))
 		return false;
+	tell_later_effects(target, &channel->control.report);
 	if (channel_await_answer(channel, target, err) || err->code == ESRCH)
 		return true;
 	if (err->code == EBUSY)

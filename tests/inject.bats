@@ -254,6 +254,34 @@ names_stuck_loops() {
 	[ "$(tell 'flag[1]')" = 1 ]
 }
 
+@test "--once names a Worker that it could not ask, and a lease serves it when it wakes" {
+	cat >nap.c <<-'END'
+		#include <fcntl.h>
+		#include <poll.h>
+		void *napi_register_module_v1(void *env, void *exports)
+		{
+			struct pollfd wake = { open("wake", O_RDWR), POLLIN };
+
+			poll(&wake, 1, -1);
+			return exports;
+		}
+	END
+	cc -shared -fPIC -o nap.node nap.c
+	mkfifo wake
+	start_service
+	tell 'new (require("worker_threads").Worker)("(function napper() { require(`./nap.node`); setInterval(() => {}, 1e6); })()", { eval: true }); 0'
+	# 7 is poll().
+	wait_until sh -c "grep -q '^7 ' /proc/$PID/task/*/syscall"
+	worker=$(grep -l '^7 ' /proc/"$PID"/task/*/syscall | cut -d/ -f5)
+	run -0 perfmap-inject --once "$PID"
+	contains "$output" "skipped thread $worker,"
+	run -1 is_mapped napper
+	run -0 perfmap-inject --lease 60 "$PID"
+	[ -z "$output" ]
+	echo >wake
+	wait_until is_mapped napper
+}
+
 @test "the agent runs on musl, and takes only what any libc has" {
 	start_ready "$BUILD/tests/fake-node-musl"
 	has_line musl "/proc/$PID/maps"

@@ -77,6 +77,39 @@ whole_stacks() {
 	holds "$(stacks perf.data | awk -F ';' '{ print (NF > 100) }' | share 1) < 5"
 }
 
+# Attaches to a service whose hot code V8 does not list.
+at_rest() {
+	needs node20
+	start_ready "$(runtime node20)" --expose-gc --no-memory-reducer --no-turbo-inlining \
+		--no-concurrent-recompilation "$WORKLOADS/at-rest.js"
+	perfmap-inject "$PID"
+	run -1 grep -q '\*score ' "/tmp/perf-$PID.map"
+}
+
+@test "optimised code that was at rest during the attach is named once it runs, and that is said" {
+	at_rest
+	record_while_running "$PID" -g
+	run -0 perfmap-resolve
+	contains "$output" "process $PID was deoptimised"
+	holds "$(stacks perf.data --tid "$PID" | tail -n 100 | share 'JS:score ') > 50"
+	for action in --status --stop; do
+		run -0 perfmap-inject $action "$PID"
+		contains "$output" "deoptimised 1 thread since the attach"
+	done
+}
+
+@test "a later --no-deopt leaves such code unnamed, and the summary gives its share of the samples" {
+	at_rest
+	perfmap-inject --no-deopt "$PID"
+	touch go
+	record_main_thread -g
+	run -0 perfmap-resolve
+	contains "$output" "leave out --no-deopt"
+	[[ $output =~ ([0-9.]+)%\ of\ the\ samples\ were\ taken\ in\ that\ code ]]
+	holds "${BASH_REMATCH[1]} > 50"
+	run -1 grep -q deopt$ "/tmp/perf-$PID.journal"
+}
+
 # Prints the percentages of samples with a wrong name and with none, by the workload's own clock.
 judge_churn() {
 	perf script --tid "$PID" --ns -F time,ip,sym,dso --kallsyms /dev/null | awk '

@@ -58,6 +58,7 @@ TIME stop REASON
 TIME code ADDRESS SIZE KIND NAME [FUNCTION FILE LINE COLUMN]
 TIME move FROM TO SIZE
 TIME gone ADDRESS SIZE
+TIME deopt
 ```
 
 _TIME_ is decimal nanoseconds of the writer's CLOCK_MONOTONIC. Addresses and sizes
@@ -85,6 +86,9 @@ are bare hex. In text, control bytes and the backslash are written *\\xHH*.
 
 *gone*
 	All code that touches the range has ended.
+
+*deopt*
+	The agent had V8 discard a thread's optimised code. No name changes.
 
 Records take effect in the order of their times, not of their lines. Readers skip
 kinds that they do not know, and a last line without a newline.

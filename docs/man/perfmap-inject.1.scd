@@ -76,10 +76,7 @@ new ones, and keeps those of other producers.
 	of it, and PIDs to spare. From inside a cgroup namespace they cannot be seen.
 
 *--no-deopt*
-	V8 does not list code that a loop was switched to while it ran. If a thread
-	is seen in such code during the attach, all its optimised code is discarded,
-	so that V8 compiles and reports it again, and a message says so. This option
-	forbids that; the loop then has no name.
+	Never deoptimise, also if the process is logging already. See UNLISTED CODE.
 
 *--trust-seccomp*
 	A seccomp filter may kill the process for a call that the agent makes, so
@@ -96,6 +93,19 @@ new ones, and keeps those of other producers.
 
 *-h*, *--help*, *--version*
 	Show the usage, or the version.
+
+# UNLISTED CODE
+
+V8 leaves some optimised code out of its listing: that which a loop was switched
+to while it ran, and that of a closure of which none exists at that instant. If a
+thread is seen in such code, all its optimised code is discarded, so that V8
+compiles and reports it again. Under *--no-deopt* that code has no name.
+
+The attach looks for about 100 ms, and says if it deoptimises. The agent then goes
+on looking during each thread's next five seconds of work, and deoptimises one that
+spends about 4% of them, or more, in such code. *--status*, *--stop* and the summary
+of *perfmap-resolve*(1) tell of that. Code that first runs later stays unnamed:
+stop, and attach again while it runs.
 
 # THE INSPECTOR ROUTE
 
@@ -147,7 +157,8 @@ process writes to meanwhile are copied. Where there is no fork, the listing is i
 place and a warning says so.
 
 While logging, the process spends a few microseconds on each piece of code that
-V8 makes or moves, and nothing on code that merely runs. The agent's thread wakes
+V8 makes or moves, and nothing on code that merely runs, apart from 128 looks at
+each thread's stack. The agent's thread wakes
 50 times a second, and keeps 32 to 64 bytes for each piece. A new Worker pauses
 for some milliseconds, and adds about 400 KB to the logs.
 
@@ -164,11 +175,11 @@ A thread is served when it is idle or when V8 checks for interrupts. One in a lo
 native call does neither, nor for a long time does an unoptimised loop that only
 calls slow built-ins. A Worker that is asleep in a system call that a signal could
 upset (any but a futex, or a wait for a pipe or a device) is waited for only 250 ms;
-it is served once the agent sees it awake, which *--once* may be too early for.
+it is served once the agent sees it awake. *--once* does not wait for that, and
+warns of each such thread. A new Worker is hooked within about 100 ms.
 
-Unnamed loops are looked for during about 100 ms. V8 cuts long names, and calls a
-regular expression that was compiled before the attach only "Regular expression
-code".
+V8 cuts long names, and calls a regular expression that was compiled before the
+attach only "Regular expression code".
 
 V8 has one hook for each thread, so ours replaces another tool's. It never says
 that code is gone, so a map of a long run has stale lines: tidy it with

@@ -80,6 +80,9 @@ struct report {
 	uint32_t listed_in_place; /* each of these counts threads from before the attach */
 	uint32_t deoptimised;
 	uint32_t left_unnamed;
+	uint32_t unasked; /* asleep in a call that a signal would upset, so of unknown kind */
+	int32_t unasked_ids[MAX_NAMED_THREADS];
+	uint32_t deoptimised_later; /* any threads, when no injector was waiting for them */
 	char detail[64];
 };
 

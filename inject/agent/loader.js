@@ -3,7 +3,7 @@
 'use strict';
 
 // Where `until` lies in the control file: struct control in perfmap's control.h.
-const UNTIL_OFFSET = 160;
+const UNTIL_OFFSET = 200;
 // Field 22 of /proc/PID/stat, counted from the one after the name.
 const START_TIME_FIELD = 19;
 

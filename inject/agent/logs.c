@@ -176,10 +176,15 @@ static void add_move(const struct record *record)
 	add_to_map(record->new_address, record->size, text_span(&logs.name));
 }
 
+static bool is_over_limit(void)
+{
+	return log_size(&logs.journal) + log_size(&logs.map) + STOP_LINE_SIZE >
+	       MIN(session.orders.size_limit, UINT32_MAX);
+}
+
 void logs_add(const struct record *record, const char *name)
 {
 	size_t journal_before = logs.journal.pending.size, map_before = logs.map.pending.size;
-	uint64_t limit = MIN(session.orders.size_limit, UINT32_MAX);
 
 	if (session.fault)
 		return;
@@ -188,7 +193,7 @@ void logs_add(const struct record *record, const char *name)
 	else
 		add_code(record, (struct span){ name, record->payload_size });
 
-	if (log_size(&logs.journal) + log_size(&logs.map) + STOP_LINE_SIZE > limit) {
+	if (is_over_limit()) {
 		text_truncate(&logs.journal.pending, journal_before);
 		text_truncate(&logs.map.pending, map_before);
 		session_fail(FAULT_LIMIT);
@@ -197,6 +202,15 @@ void logs_add(const struct record *record, const char *name)
 	logs.latest = MAX(logs.latest, record->time);
 	if (logs.journal.pending.size >= FLUSH_SIZE)
 		logs_flush();
+}
+
+void logs_add_deoptimisation(uint64_t time)
+{
+	size_t before = logs.journal.pending.size;
+
+	text_printf(&logs.journal.pending, "%" PRIu64 "\tdeopt\n", time);
+	if (is_over_limit())
+		text_truncate(&logs.journal.pending, before);
 }
 
 bool logs_cover(uint64_t address)

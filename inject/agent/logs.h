@@ -12,6 +12,9 @@ void logs_open(int journal, int map);
 /* Code or a move. */
 void logs_add(const struct record *record, const char *name);
 
+/* So that a reader of the recording can learn why the thread warmed up again. */
+void logs_add_deoptimisation(uint64_t time);
+
 /* Also brings the report's figures up to date. */
 void logs_flush(void);
 

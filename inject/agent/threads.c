@@ -24,7 +24,14 @@
 #define LOOK_INTERVAL (8 * NS_PER_MS)
 #define SLOW_VISIT (40 * NS_PER_MS)
 #define LOOKS 12
+#define LOOK_PATIENCE (200 * NS_PER_MS)
+/* The first finds a stuck loop, and a crowded machine may be slow to run that thread. */
+#define FIRST_LOOK_PATIENCE NS_PER_SECOND
 #define IDLE_LOOK_WEIGHT 3
+/* Five seconds of work. Code that has under 4% of it is not worth a new warm-up. */
+#define WATCH_INTERVAL (40 * NS_PER_MS)
+#define WATCH_LOOKS 128
+#define WATCH_SIGHTINGS 5
 /* A failed child has cost the target a pause, so it counts for more than one that was put off. */
 #define FAILED_CHILD_WEIGHT 8
 #define MAX_SETBACKS 40
@@ -39,6 +46,7 @@ static struct {
 	bool attaching;
 	bool scanned;
 	bool needs_trial;
+	bool attached; /* an injector may have returned */
 	pid_t agent;
 	uint64_t scan_due;
 } table = { .items = slots };
@@ -47,6 +55,7 @@ void threads_init(bool attaching)
 {
 	table.attaching = attaching;
 	table.scanned = false;
+	table.attached = false;
 	table.needs_trial = v8_is_untested();
 	table.agent = sys_gettid();
 	table.scan_due = 0;
@@ -92,9 +101,12 @@ static void add(struct thread *thread, pid_t task)
 	thread->setbacks = 0;
 	thread->original = table.attaching && !table.scanned;
 	thread->answered = false;
+	thread->spared = false;
+	thread->watched = false;
 	thread->javascript = false;
 	thread->present = true;
 	thread->looks = 0;
+	thread->sightings = 0;
 	go_to(thread, status.tid == table.agent ? STEP_DONE : STEP_DISCOVER,
 	      attaching ? 0 : PRELOAD_GRACE);
 	thread->task = task;
@@ -197,10 +209,10 @@ static void discover(struct thread *thread)
 {
 	enum probe_result result = probe(thread);
 
-	if (result == PROBE_SPARED)
-		thread->answered |= monotonic_ns() - thread->since > SPARED_PATIENCE;
-	else
-		thread->answered |= result != PROBE_SILENT;
+	thread->answered |= result != PROBE_SPARED && result != PROBE_SILENT;
+	thread->spared |=
+		result == PROBE_SPARED && monotonic_ns() - thread->since > SPARED_PATIENCE;
+	thread->spared &= !thread->answered;
 	thread->javascript = result == PROBE_JAVASCRIPT || is_main(thread);
 	if (result == PROBE_JAVASCRIPT)
 		plan_listing(thread, 0);
@@ -219,13 +231,20 @@ static bool step_forks(enum step step)
 	return step == STEP_TRIAL || step == STEP_SNAPSHOT;
 }
 
+static bool is_time_to_visit(const struct thread *thread, enum step step)
+{
+	if (step == STEP_LOOK && thread->watched)
+		return self_task_is_running(thread->task);
+	return !step_forks(step) || snapshot_prepare();
+}
+
 static void pursue(struct thread *thread, enum step step)
 {
 	if (step == STEP_DISCOVER) {
 		discover(thread);
 		return;
 	}
-	if (!step_forks(step) || snapshot_prepare())
+	if (is_time_to_visit(thread, step))
 		probe(thread);
 	retry_later(thread, 4, MAX_RETRY);
 }
@@ -271,9 +290,32 @@ static void finish(struct thread *thread, uint32_t *counter)
 	thread->step = STEP_DONE;
 }
 
+static void note_deoptimisation(struct thread *thread, uint64_t time)
+{
+	logs_add_deoptimisation(time);
+	if (thread->original && !table.attached)
+		session.report.deoptimised++;
+	else
+		session.report.deoptimised_later++;
+	thread->step = STEP_DONE;
+}
+
+/* Code that was at rest during the attach shows only once the thread has work for it again. */
+static void judge_later_look(struct thread *thread, const uint64_t *frames, size_t count)
+{
+	thread->sightings += count && !logs_cover(frames[0]);
+	if (!(session.orders.flags & ORDER_MAY_DEOPT) || ++thread->looks > WATCH_LOOKS)
+		thread->step = STEP_DONE;
+	else if (thread->sightings >= WATCH_SIGHTINGS)
+		go_to(thread, STEP_DEOPTIMISE, 0);
+	else
+		go_to(thread, STEP_LOOK, WATCH_INTERVAL);
+}
+
 /*
- * V8 does not list code that a loop was switched to while it ran, so a thread that has been in one
- * loop since before the attach would have no name. Only compiling it again makes V8 report it.
+ * V8 lists only the optimised code that some function object points to. That leaves out code that a
+ * loop was switched to while it ran, and that of closures of which none exists just now. Only
+ * compiling it again makes V8 report it.
  */
 static void judge_look(struct thread *thread, const uint64_t *frames, size_t count)
 {
@@ -287,7 +329,15 @@ static void judge_look(struct thread *thread, const uint64_t *frames, size_t cou
 		return;
 	}
 	thread->looks += (count ? 1 : IDLE_LOOK_WEIGHT) + slowness(thread);
-	go_to(thread, thread->looks < LOOKS ? STEP_LOOK : STEP_DONE, LOOK_INTERVAL);
+	if (thread->looks < LOOKS) {
+		go_to(thread, STEP_LOOK, LOOK_INTERVAL);
+	} else if (thread->original && (session.orders.flags & ORDER_MAY_DEOPT)) {
+		thread->watched = true;
+		thread->looks = 0;
+		go_to(thread, STEP_LOOK, WATCH_INTERVAL);
+	} else {
+		thread->step = STEP_DONE;
+	}
 }
 
 void threads_visited(const struct record *record, enum outcome outcome)
@@ -316,10 +366,11 @@ void threads_visited(const struct record *record, enum outcome outcome)
 		go_to(thread, STEP_LOOK, 0);
 		break;
 	case OUTCOME_LOOKED:
-		judge_look(thread, record_payload(record), record->payload_size / sizeof(uint64_t));
+		(thread->watched ? judge_later_look : judge_look)(
+			thread, record_payload(record), record->payload_size / sizeof(uint64_t));
 		break;
 	case OUTCOME_DEOPTIMISED:
-		finish(thread, &session.report.deoptimised);
+		note_deoptimisation(thread, record->time);
 		break;
 	case OUTCOME_LEFT_UNNAMED:
 		finish(thread, &session.report.left_unnamed);
@@ -340,11 +391,18 @@ static bool is_awaited(const struct thread *thread, uint64_t now)
 {
 	enum step step = thread->step;
 
-	if (!thread->original || step == STEP_DONE)
+	if (!thread->original || thread->watched || step == STEP_DONE)
 		return false;
 	if (step == STEP_LOOK)
-		return now - thread->since < 2 * MAX_RETRY;
-	return thread->javascript || !thread->answered;
+		return now - thread->since < (thread->looks ? LOOK_PATIENCE : FIRST_LOOK_PATIENCE);
+	return thread->javascript || !(thread->answered || thread->spared);
+}
+
+static void name_thread(const struct thread *thread, int32_t *ids, uint32_t *count)
+{
+	if (*count < MAX_NAMED_THREADS)
+		ids[*count] = thread->tid;
+	++*count;
 }
 
 void threads_report(void)
@@ -352,14 +410,14 @@ void threads_report(void)
 	struct report *report = &session.report;
 	uint64_t now = monotonic_ns();
 
-	report->unserved = 0;
+	report->unserved = report->unasked = 0;
 	vec_for_each(thread, &table) {
-		if (!is_awaited(thread, now))
-			continue;
-		if (report->unserved < MAX_NAMED_THREADS)
-			report->unserved_ids[report->unserved] = thread->tid;
-		report->unserved++;
+		if (is_awaited(thread, now))
+			name_thread(thread, report->unserved_ids, &report->unserved);
+		else if (thread->original && thread->spared && thread->step == STEP_DISCOVER)
+			name_thread(thread, report->unasked_ids, &report->unasked);
 	}
+	table.attached |= !report->unserved;
 }
 
 bool threads_helpers_are_busy(void)

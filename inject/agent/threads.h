@@ -44,9 +44,12 @@ struct thread {
 	/* The rest is for the agent's thread only. */
 	bool original; /* it was there before the attach */
 	bool answered;
+	bool spared; /* no signal has been safe to send so far, and we have stopped waiting */
 	bool present;
+	bool watched; /* its first looks found nothing; more follow while it is busy */
 	uint32_t looks;
-	uint64_t since; /* when it came to this step */
+	uint32_t sightings; /* of those, the ones that found it running unnamed code */
+	uint64_t since;	    /* when it came to this step */
 	uint64_t due;
 };
 

@@ -149,6 +149,8 @@ static void count_frames(struct chain *chain, const struct walk *walk)
 	const struct frames *frames = walk->frames;
 
 	walk->resolver->totals.ends[frames->end]++;
+	if (frames->count)
+		walk->resolver->totals.innermost[frames->items[0].fate]++;
 	for (const struct frame *frame = frames->items; frame < frames->items + frames->count;
 	     frame++) {
 		walk->target->fates[frame->fate]++;

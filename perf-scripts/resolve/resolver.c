@@ -35,7 +35,9 @@ static void find_places(struct resolver *resolver)
 bool resolver_init(struct resolver *resolver, const struct options *options, const char *folder,
 		   struct error *err)
 {
-	*resolver = (struct resolver){ .options = options, .folder = folder };
+	*resolver = (struct resolver){ .options = options,
+				       .folder = folder,
+				       .first_sample_time = TIME_NEVER };
 	progress_init(&resolver->progress);
 	find_places(resolver);
 	resolver->sites = calloc(SITE_CACHE_SIZE, sizeof(*resolver->sites));
@@ -95,6 +97,8 @@ static bool read_processes(struct resolver *resolver, struct error *err)
 	     (result = perf_reader_next(reader, &record, err)) == PERF_READ_RECORD; count++) {
 		uint64_t time = perf_record_time(meta, &record);
 
+		if (record.type == PERF_RECORD_SAMPLE)
+			resolver->first_sample_time = MIN(resolver->first_sample_time, time);
 		resolver->last_time = MAX(resolver->last_time, time);
 		resolver->totals.lost += perf_lost_count(&record);
 		if (!perf_processes_take(&resolver->processes, meta, &record, err))

@@ -16,6 +16,7 @@ struct totals {
 	uint64_t damaged_samples;
 	uint64_t lost;
 	uint64_t ends[STACK_END_COUNT];
+	uint64_t innermost[FATE_COUNT];
 	uint64_t too_deep; /* stacks that did not fit into a record */
 	uint64_t strayed;  /* call chains that were cut where the kernel lost its way */
 	size_t deepest;
@@ -40,6 +41,7 @@ struct resolver {
 	/* What the first reading found. */
 	struct perf_processes processes;
 	struct recording_clock clock;
+	uint64_t first_sample_time;
 	uint64_t last_time;
 
 	bool is_x86_64;

@@ -32,6 +32,7 @@ void source_free(struct source *source)
 static bool visit_record(void *context, const struct journal_record *record, struct error *err)
 {
 	const struct reading *reading = context;
+	const struct resolver *resolver = reading->resolver;
 	struct source *source = reading->source;
 	struct span fields = record->fields;
 
@@ -43,8 +44,12 @@ static bool visit_record(void *context, const struct journal_record *record, str
 		source->last_stop = record->time;
 		snprintf(source->stop_reason, sizeof(source->stop_reason), "%.*s",
 			 SPAN_ARGS(reason));
+	} else if (span_is(record->kind, "deopt") && !source->timeless && !source->deoptimised &&
+		   record->time >= resolver->first_sample_time &&
+		   record->time <= resolver->last_time) {
+		source->deoptimised = record->time;
 	}
-	return lua_take_record(reading->resolver->lua, source, record, err);
+	return lua_take_record(resolver->lua, source, record, err);
 }
 
 static bool read_journal(struct reading *reading, struct error *err)

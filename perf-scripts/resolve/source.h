@@ -29,7 +29,8 @@ struct source {
 	uint64_t last_start;
 	uint64_t last_stop;
 	char stop_reason[16];
-	void *lua; /* lua.c's own */
+	uint64_t deoptimised; /* the first time among the recording's samples, or 0 */
+	void *lua;	      /* lua.c's own */
 };
 
 /*

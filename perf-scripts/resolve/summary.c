@@ -1,5 +1,6 @@
 #include "perf-scripts/resolve/summary.h"
 
+#include "lib/base/clock.h"
 #include "perf-scripts/resolve/lua.h"
 #include "perf-scripts/resolve/sourcemap.h"
 
@@ -7,6 +8,8 @@
 
 /* Causes below this percentage are not worth a line. */
 #define NOTABLE 0.5
+/* Unless this percentage of the samples were taken there: that is one frame of a deep stack. */
+#define NOTABLE_INNERMOST 2
 /* Nor are fewer stacks than this. */
 #define FEW_STACKS 5
 /* perf report and perf script cut stacks here, unless they are told otherwise. */
@@ -186,9 +189,9 @@ static void explain_not_listed(struct summary *summary, const struct target *tar
 	}
 	text_printf(&summary->out, " that its journal does not list");
 	if (!target->process->life.from && strcmp(journal_of(target)->owner.runtime, "node") == 0)
-		text_printf(
-			&summary->out,
-			"\n    for a loop that ran since before the attach, leave out --no-deopt");
+		text_printf(&summary->out,
+			    ": optimised before the attach, or of a Worker that was just starting\n"
+			    "    attach while that code is running, and leave out --no-deopt");
 }
 
 /* Nothing can be done about the first and last moments of a process that perf saw starting. */
@@ -313,6 +316,21 @@ static void add_clock(struct summary *summary)
 				    : "their difference was estimated");
 }
 
+static void add_deoptimisations(struct summary *summary)
+{
+	const struct resolver *resolver = summary->resolver;
+
+	vec_for_each(source, &resolver->sources)
+		if ((*source)->deoptimised)
+			text_printf(&summary->out,
+				    "\n  process %d was deoptimised %.1f s after the first sample, "
+				    "to name code from before the attach\n"
+				    "    for a profile without that warm-up, record again",
+				    (*source)->owner.pid,
+				    (double)((*source)->deoptimised - resolver->first_sample_time) /
+					    NS_PER_SECOND);
+}
+
 static void add_troubles(struct summary *summary)
 {
 	const struct resolver *resolver = summary->resolver;
@@ -355,14 +373,29 @@ static void add_next_command(struct summary *summary, const struct destination *
 		text_printf(out, " --max-stack %zu", deepest);
 }
 
+static void add_cause(struct summary *summary, enum fate fate)
+{
+	const struct totals *totals = &summary->resolver->totals;
+	double frames = percent(summary->fates[fate], summary->frames);
+	double samples = percent(totals->innermost[fate], totals->samples);
+	bool is_hot = fate <= FATE_NOT_LISTED && totals->innermost[fate] >= FEW_STACKS &&
+		      samples >= MAX(NOTABLE_INNERMOST, 2 * frames);
+
+	if (frames >= NOTABLE || is_hot)
+		explain(summary, fate);
+	if (is_hot)
+		text_printf(&summary->out, "\n    %.1f%% of the samples were taken in that code",
+			    samples);
+}
+
 static void add_causes(struct summary *summary)
 {
 	for (enum fate fate = FATE_FIRST_UNNAMED; fate < FATE_COUNT; fate++)
-		if (percent(summary->fates[fate], summary->frames) >= NOTABLE)
-			explain(summary, fate);
+		add_cause(summary, fate);
 	add_stack_ends(summary);
 	add_lua_callers(summary);
 	add_clock(summary);
+	add_deoptimisations(summary);
 	lua_summarise(summary->resolver->lua, &summary->out);
 	add_troubles(summary);
 }
