@@ -71,9 +71,32 @@ has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
 	contains "$(perf annotate -i jit.data --stdio --dsos js.so 2>/dev/null)" 'Math.sqrt(cents * rate + i)'
 }
 
+@test "source maps: they are kept with the recording, and another build's are never used" {
+	bundle --sourcemap --outfile=dist/app.js
+	profile node20 dist/app.js
+	cp dist/app.js first.js
+	sed -i s/applyTax/Taxapply/ src/*.ts
+	bundle --sourcemap --outfile=dist/app.js
+	# The same letters are minified the same way, so only its time gives the new build away.
+	cmp dist/app.js first.js
+
+	mkdir moved
+	cp -r perf.data.raw perf.data.perfmap moved
+	perfmap-resolve -q -i moved/perf.data.raw
+	perfmap-fold -i moved/perf.data -o stacks.txt
+	has_original_names
+
+	rm -r perf.data.perfmap/maps
+	run -0 perfmap-resolve -i perf.data.raw
+	contains "$output" "$WORK/dist/app.js has changed since it was compiled"
+	lacks "$(perfmap-fold)" apply
+	[ ! -e perf.data.perfmap/maps ]
+}
+
 @test "source maps: one that is damaged, or no file, is reported and the recording is whole" {
 	bundle --sourcemap --outfile=dist/app.js
 	profile node20 dist/app.js
+	rm -r perf.data.perfmap/maps
 	truncate -s 200 dist/app.js.map
 	run -0 perfmap-resolve -i perf.data.raw -o out.data
 	contains "$output" "$WORK/dist/app.js.map: not valid JSON"
@@ -85,7 +108,7 @@ has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
 	contains "$output" 'app.js.map: not a regular file'
 }
 
-@test "source maps: a container's are read from inside it" {
+@test "source maps: a container's are read from inside it, and outlive it" {
 	needs node20
 	bundle --sourcemap --outfile=built/app.js
 	mkdir dist
@@ -93,6 +116,9 @@ has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
 	start unshare -m sh -c "mount --bind built dist && exec $(runtime node20) --no-turbo-inlining dist/app.js 30000"
 	wait_until has_started "$PID"
 	perfmap-record -q -F 999 -p "$PID" -- sleep 0.4
-	perfmap-fold -o stacks.txt
-	grep -q "JS:applyTax $WORK/src/tax.ts:5:" stacks.txt
+	end_processes
+	perfmap-resolve -q -i perf.data.raw -o again.data
+	for file in perf.data again.data; do
+		contains "$(perfmap-fold -i $file)" "JS:applyTax $WORK/src/tax.ts:5:"
+	done
 }

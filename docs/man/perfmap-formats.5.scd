@@ -138,6 +138,14 @@ _journals/\*.journal_
 _maps/PID.map_
 	The plain map of a process that has no journal.
 
+_maps/ID.js_, _maps/ID.js.map_
+	A script that had a source map, and that map unless it is inline.
+
+_maps/KEY.script_
+	Says which of those a process ran: a line with the _ID_, and the original's
+	modification time in nanoseconds. _KEY_ is a hash of the recording's last
+	timestamp, the process and the script's path.
+
 _binaries/PID/PATH_
 	The file that this process had mapped at _PATH_, where that is not the file
 	at the same path outside: a container's, or one that was replaced.

@@ -28,7 +28,8 @@ with any events. Unknown records and features pass through. The output is one
 uncompressed file, or perf's pipe format if it is not a regular file.
 
 The summary on standard error gives the share of user frames that have a name,
-each cause of the rest with its remedy, and the *perf report* command to type.
+each cause of the rest with its remedy, any deoptimisation that
+*perfmap-inject*(1) caused during the recording, and the *perf report* command to type.
 
 # OPTIONS
 
@@ -104,6 +105,14 @@ inline or as a local path, or else _SCRIPT.map_. Nothing is fetched. Scripts are
 read inside a container only while it runs. Node 16 and 18 give no columns, so
 there a function in a one-line bundle is mapped only if no other on the line has
 its name.
+
+Each script and map that names something is copied to _FILE.perfmap/maps/_, unless
+*-o* gives the result another folder, and is read from there the next time.
+
+A script that was modified after a function was compiled is another build, and is
+not used for it. In one that was modified after its process started, a function is
+mapped only if its name is still at its place. Both checks need *-k mono*, and a
+journal or a jitdump.
 
 # PERF'S TOOLS ON THE RESULT
 

@@ -45,9 +45,10 @@ bool jitdump_read(struct jitdump *dump, int64_t clock_offset, struct timeline *t
 
 /*
  * The source line of the instruction at `offset` in a code that jitdump_read() added. False if it
- * is not known. For a return address, ask for the byte before it.
+ * is not known. For a return address, ask for the byte before it. `own_file` is the one in the
+ * code's name, or empty: V8 garbles its copies in the table.
  */
-bool jitdump_find_line(struct jitdump *dump, const struct code *code, uint64_t offset,
-		       struct jitdump_line *out);
+bool jitdump_find_line(struct jitdump *dump, const struct code *code, struct span own_file,
+		       uint64_t offset, struct jitdump_line *out);
 
 #endif

@@ -1,7 +1,6 @@
 /* A jitdump's line tables, less the faults of those who write them. */
 #include "lib/map/jitdump.h"
 #include "lib/map/jitdump_format.h"
-#include "lib/runtime/names.h"
 
 #include <elf.h>
 
@@ -113,16 +112,6 @@ static bool read_entry(struct table_reader *reader, bool first, struct error *er
 	return vec_push(&dump->lines, line) || error_nomem(err);
 }
 
-static struct span own_file_of(const struct code *code)
-{
-	struct name_parts parts = name_parse(code->name);
-
-	if (parts.language != LANGUAGE_JS || !parts.file.data)
-		return span_of("");
-	return span_between(parts.file.data - (parts.is_url ? strlen("file://") : 0),
-			    parts.file.data + parts.file.size);
-}
-
 /* For baseline code (^) and the interpreter's (~), V8 writes the offsets of the bytecode instead.
  */
 static bool has_bytecode_offsets(const struct jitdump *dump, struct span name)
@@ -148,7 +137,8 @@ static void *read_body(const struct jitdump *dump, uint64_t offset, size_t *size
 	return NULL;
 }
 
-static bool read_table(struct jitdump *dump, const struct code *code, struct error *err)
+static bool read_table(struct jitdump *dump, const struct code *code, struct span own_file,
+		       struct error *err)
 {
 	size_t size = 0;
 	AUTO_FREE void *body = read_body(dump, code->tag, &size);
@@ -156,7 +146,7 @@ static bool read_table(struct jitdump *dump, const struct code *code, struct err
 		.dump = dump,
 		.code = code,
 		.in = cursor_over(body, body ? size : 0, code->tag),
-		.own_file = own_file_of(code),
+		.own_file = own_file,
 		.base = code->start,
 		.first_line = dump->lines.count,
 	};
@@ -179,12 +169,12 @@ static int compare_lines(const void *left, const void *right)
 
 /* Gives the table's first line in the high half, and its length in the low. A damaged one is empty.
  */
-static uint64_t load_table(struct jitdump *dump, const struct code *code)
+static uint64_t load_table(struct jitdump *dump, const struct code *code, struct span own_file)
 {
 	size_t first = dump->lines.count;
 	struct error ignored;
 
-	if (has_bytecode_offsets(dump, code->name) || !read_table(dump, code, &ignored) ||
+	if (has_bytecode_offsets(dump, code->name) || !read_table(dump, code, own_file, &ignored) ||
 	    dump->lines.count > UINT32_MAX)
 		dump->lines.count = first;
 	if (dump->lines.count > first)
@@ -193,14 +183,14 @@ static uint64_t load_table(struct jitdump *dump, const struct code *code)
 	return (uint64_t)first << 32 | (dump->lines.count - first);
 }
 
-bool jitdump_find_line(struct jitdump *dump, const struct code *code, uint64_t offset,
-		       struct jitdump_line *out)
+bool jitdump_find_line(struct jitdump *dump, const struct code *code, struct span own_file,
+		       uint64_t offset, struct jitdump_line *out)
 {
 	const uint64_t *table;
 	size_t first, low, high;
 
 	if (!code->tag || (!u64map_find(&dump->tables, code->tag) &&
-			   !u64map_set(&dump->tables, code->tag, load_table(dump, code))))
+			   !u64map_set(&dump->tables, code->tag, load_table(dump, code, own_file))))
 		return false;
 	table = u64map_find(&dump->tables, code->tag);
 	first = low = *table >> 32;

@@ -206,6 +206,16 @@ void name_fold(struct text *out, struct span name, bool keep_tiers)
 	name_format(out, &parts);
 }
 
+struct span name_js_script(struct span name)
+{
+	struct name_parts parts = name_parse(name);
+
+	if (parts.language != LANGUAGE_JS || !parts.file.data)
+		return span_of("");
+	return span_between(parts.file.data - (parts.is_url ? strlen("file://") : 0),
+			    parts.file.data + parts.file.size);
+}
+
 void name_source_path(struct text *out, const struct name_parts *parts)
 {
 	struct span rest = parts->file;

@@ -28,6 +28,9 @@ void name_format(struct text *out, const struct name_parts *parts);
 /* Both steps. With `keep_tiers` it only demangles. */
 void name_fold(struct text *out, struct span name, bool keep_tiers);
 
+/* The script in a JS name, as V8 spells it. Empty for any other name. */
+struct span name_js_script(struct span name);
+
 /* Adds the path at which to look for the function's source. */
 void name_source_path(struct text *out, const struct name_parts *parts);
 

@@ -76,6 +76,11 @@ static struct span source_path(struct catalog *catalog, const struct name_parts 
 	return text_span(&catalog->path);
 }
 
+static struct script_home script_home_of(struct source_home home)
+{
+	return (struct script_home){ home.root, home.process, home.started, home.compiled };
+}
+
 static bool map_to_original(struct catalog *catalog, struct name_parts *parts,
 			    struct source_home home)
 {
@@ -85,7 +90,7 @@ static bool map_to_original(struct catalog *catalog, struct name_parts *parts,
 	if (!catalog->sourcemaps || parts->language != LANGUAGE_JS || !parts->file.data)
 		return false;
 	generated.file = source_path(catalog, parts, home);
-	if (!sourcemaps_function(catalog->sourcemaps, home.root, &generated, &original))
+	if (!sourcemaps_function(catalog->sourcemaps, script_home_of(home), &generated, &original))
 		return false;
 	*parts = (struct name_parts){ LANGUAGE_JS,   original.name,   original.file,
 				      original.line, original.column, false };
@@ -146,7 +151,7 @@ uint64_t catalog_script_address(struct catalog *catalog, struct function functio
 		return catalog_address(catalog, function, NULL, line);
 	generated.file = source_path(catalog, &parts, home);
 	if (catalog->sourcemaps && function.language == LANGUAGE_JS &&
-	    sourcemaps_line(catalog->sourcemaps, home.root, &generated, &original))
+	    sourcemaps_line(catalog->sourcemaps, script_home_of(home), &generated, &original))
 		return catalog_address(catalog, function, original.file.data, original.line);
 	if (!file)
 		return catalog_address(catalog, function, NULL, 0);

@@ -22,6 +22,10 @@ struct function {
 struct source_home {
 	int root;
 	const char *cwd; /* NULL if it is not known */
+	/* As in struct script_home: */
+	uint64_t process;
+	uint64_t started;
+	uint64_t compiled;
 };
 
 struct catalog {

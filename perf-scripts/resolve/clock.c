@@ -70,19 +70,31 @@ static int64_t our_clock_offset(void)
 	return process_open(&self, getpid(), &ignored) ? process_clock_offset(&self) : 0;
 }
 
-struct recording_clock clock_of_recording(const struct perf_meta *meta, uint64_t last_time)
+static struct recording_clock compare_clocks(const struct perf_meta *meta, uint64_t last_time)
 {
 	const struct perf_event_attr *attr = &meta->events.items[0]->attr;
 	uint64_t now, monotonic;
 
 	if (!(attr->sample_type & PERF_SAMPLE_TIME))
-		return (struct recording_clock){ CLOCK_FIT_UNKNOWN, 0 };
+		return (struct recording_clock){ .fit = CLOCK_FIT_UNKNOWN };
 	if (attr->use_clockid && attr->clockid == CLOCK_MONOTONIC)
-		return (struct recording_clock){ CLOCK_FIT_EXACT, 0 };
+		return (struct recording_clock){ .fit = CLOCK_FIT_EXACT };
 	if (!is_from_this_kernel(meta) || !read_clock(attr, &now) || now < last_time)
-		return (struct recording_clock){ CLOCK_FIT_UNKNOWN, 0 };
+		return (struct recording_clock){ .fit = CLOCK_FIT_UNKNOWN };
 	monotonic = monotonic_ns() - (uint64_t)our_clock_offset();
-	return (struct recording_clock){ CLOCK_FIT_MEASURED, (int64_t)(now - monotonic) };
+	return (struct recording_clock){ .fit = CLOCK_FIT_MEASURED,
+					 .ahead = (int64_t)(now - monotonic) };
+}
+
+struct recording_clock clock_of_recording(const struct perf_meta *meta, uint64_t last_time)
+{
+	struct recording_clock clock = compare_clocks(meta, last_time);
+	uint64_t wall, time;
+
+	/* The last bit keeps a recording on the wall clock itself from reading as unknown. */
+	if (perf_feature_clock_pair(meta, &wall, &time))
+		clock.wall_ahead = (wall - time) | 1;
+	return clock;
 }
 
 bool clock_wall_time(const struct perf_meta *meta, uint64_t time, time_t *out)

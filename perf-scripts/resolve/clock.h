@@ -12,7 +12,8 @@ enum clock_fit {
 
 struct recording_clock {
 	enum clock_fit fit;
-	int64_t ahead; /* of CLOCK_MONOTONIC, in nanoseconds */
+	int64_t ahead;	     /* of CLOCK_MONOTONIC, in nanoseconds */
+	uint64_t wall_ahead; /* how far the wall clock was ahead of it; 0 without perf record -k */
 };
 
 /* `last_time` is that of the recording's last record. */
@@ -20,5 +21,11 @@ struct recording_clock clock_of_recording(const struct perf_meta *meta, uint64_t
 
 /* The second in which something was recorded. Only a recording made with -k can tell. */
 bool clock_wall_time(const struct perf_meta *meta, uint64_t time, time_t *out);
+
+/* The same in nanoseconds, and cheap enough for each frame. 0 where that one fails. */
+static inline uint64_t clock_wall_ns(const struct recording_clock *clock, uint64_t time)
+{
+	return time && clock->wall_ahead ? time + clock->wall_ahead : 0;
+}
 
 #endif

@@ -149,7 +149,10 @@ static int run(const struct options *options)
 	outlive_first_interrupt(options);
 	if (!destination_plan(&destination, options, &err) ||
 	    !resolver_init(&resolver, options, destination.input_folder, &err) ||
-	    !destination_open(&destination, &err) || !resolver_survey(&resolver, &err) ||
+	    !destination_open(&destination, &err))
+		return cli_fail(&err);
+	resolver.keeps_scripts = strcmp(destination.folder, destination.input_folder) == 0;
+	if (!resolver_survey(&resolver, &err) ||
 	    !rewrite_recording(&resolver, destination.fd, destination.output.name,
 			       destination.folder, &err))
 		return cli_fail(&err);

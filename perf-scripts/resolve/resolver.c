@@ -4,6 +4,7 @@
 #include "lib/perfdata/records.h"
 #include "perf-scripts/resolve/lua.h"
 #include "perf-scripts/resolve/mark.h"
+#include "perf-scripts/resolve/sourcemap.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -159,6 +160,12 @@ bool resolver_survey(struct resolver *resolver, struct error *err)
 		return false;
 	study_meta(resolver);
 	make_way_for_earlier_run(resolver);
+	if (resolver->catalog.sourcemaps)
+		sourcemaps_set_store(resolver->catalog.sourcemaps,
+				     (struct script_store){ .folder = resolver->folder,
+							    .folder_fd = resolver->folder_fd,
+							    .recording = resolver->last_time,
+							    .may_add = resolver->keeps_scripts });
 	resolver->lua = lua_new(resolver, err);
 	return resolver->lua && search_prepare(resolver, err);
 }

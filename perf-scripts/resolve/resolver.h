@@ -35,6 +35,7 @@ struct resolver {
 	int root;
 	char *cache;
 	bool has_saved_binaries;
+	bool keeps_scripts; /* the caller's to set, if the result will share the folder */
 	char boot_id[BOOT_ID_SIZE];
 	uid_t owner; /* of the recording */
 

@@ -54,8 +54,9 @@ static void look_in_sources(const struct walk *walk, bool is_mapped, struct site
 			site->fate = is_mapped ? hit.why_not : FATE_NO_CODE;
 		return;
 	}
-	if (!source_name(hit.source, &resolver->catalog, target_home(resolver, walk->target),
-			 &hit.place, site->address, &site->named, &err)) {
+	if (!source_name(hit.source, &resolver->catalog,
+			 target_home_of_hit(resolver, walk->target, &hit), &hit.place,
+			 site->address, &site->named, &err)) {
 		resolver_fail(resolver, &err);
 		return;
 	}

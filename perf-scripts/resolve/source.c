@@ -1,5 +1,6 @@
 #include "perf-scripts/resolve/source.h"
 
+#include "lib/base/clock.h"
 #include "lib/cli/message.h"
 #include "perf-scripts/resolve/lua.h"
 #include "perf-scripts/resolve/resolver.h"
@@ -67,6 +68,9 @@ static bool read_journal(struct reading *reading, struct error *err)
 			    strcmp(owner->boot_id, resolver->boot_id) != 0);
 	owner->clock_offset = (int64_t)((uint64_t)owner->clock_offset + resolver->clock.ahead);
 	owner->created += (uint64_t)resolver->clock.ahead;
+	source->process_start =
+		owner->start_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) +
+		(uint64_t)resolver->clock.ahead;
 	return journal_read(reading->in, owner, source->timeline,
 			    (struct journal_visitor){ visit_record, reading }, &reading->tally,
 			    err);
@@ -174,7 +178,8 @@ bool source_name(struct source *source, struct catalog *catalog, struct source_h
 		return false;
 	known->is_set = true;
 	if (source->kind == SOURCE_JITDUMP &&
-	    jitdump_find_line(&source->dump, place->code, address - place->start, &at))
+	    jitdump_find_line(&source->dump, place->code, name_js_script(place->code->name),
+			      address - place->start, &at))
 		*named = catalog_script_address(catalog, known->function, place->code, home,
 						at.file, at.line, at.column);
 	else

@@ -26,6 +26,7 @@ struct source {
 	/* Of a journal: */
 	struct journal_owner owner;
 	uint64_t size;
+	uint64_t process_start; /* too late by the time that the machine had been suspended */
 	uint64_t last_start;
 	uint64_t last_stop;
 	char stop_reason[16];

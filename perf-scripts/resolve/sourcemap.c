@@ -1,16 +1,42 @@
-/* Finds each script's map, and keeps it. */
+/* Finds each script's map, and decides whether the script is the one that ran. */
 #include "perf-scripts/resolve/sourcemap.h"
 
+#include "lib/base/clock.h"
+#include "lib/base/hash.h"
 #include "lib/base/strset.h"
+#include "lib/cli/message.h"
 #include "lib/proc/rootfile.h"
 #include "perf-scripts/resolve/sourcemap_lookup.h"
 #include "perf-scripts/resolve/sourcemap_url.h"
 
+#include <inttypes.h>
+
 #define FILE_SIZE_MAX (256 * MIB)
+/* A process's start is known to a clock tick. */
+#define TIME_SLACK (20 * NS_PER_MS)
+
+/* A script that has a map. */
+struct entry {
+	struct mapped_script mapped;
+	struct text map_file; /* as it was read, until it is copied; empty for an inline one */
+	struct script_copy copy;
+	bool is_copied;
+	bool is_reported;
+};
+
+/* A script as one process had it. */
+struct use {
+	struct entry *entry; /* NULL if there is no map */
+	uint64_t key;
+	bool is_kept;
+};
 
 struct sourcemaps {
-	struct strset keys;		     /* a script's identity and path */
-	VEC(struct mapped_script *) scripts; /* numbered like `keys`; NULL where there is no map */
+	struct script_store store;
+	struct strset identities;
+	VEC(struct entry *) entries; /* numbered like `identities`; NULL where there is no map */
+	VEC(struct use) uses;
+	struct u64map use_by_key;
 	size_t problems;
 	struct error first_problem;
 };
@@ -20,50 +46,81 @@ struct sourcemaps *sourcemaps_new(void)
 	return calloc(1, sizeof(struct sourcemaps));
 }
 
-static void free_script(struct mapped_script *mapped)
+void sourcemaps_set_store(struct sourcemaps *maps, struct script_store store)
 {
-	if (mapped)
-		mapped_script_deinit(mapped);
-	free(mapped);
+	maps->store = store;
+}
+
+static void free_entry(struct entry *entry)
+{
+	if (!entry)
+		return;
+	mapped_script_deinit(&entry->mapped);
+	text_deinit(&entry->map_file);
+	free(entry);
 }
 
 void sourcemaps_free(struct sourcemaps *maps)
 {
 	if (!maps)
 		return;
-	vec_for_each(mapped, &maps->scripts)
-		free_script(*mapped);
-	vec_deinit(&maps->scripts);
-	strset_deinit(&maps->keys);
+	vec_for_each(entry, &maps->entries)
+		free_entry(*entry);
+	vec_deinit(&maps->entries);
+	strset_deinit(&maps->identities);
+	vec_deinit(&maps->uses);
+	u64map_deinit(&maps->use_by_key);
 	free(maps);
 }
 
-static bool read_map_file(int root, const char *path, struct text *json, struct error *err)
+static void note_problem(struct sourcemaps *maps, const struct error *err)
+{
+	if (!maps->problems++)
+		maps->first_problem = *err;
+}
+
+/* Where a script is read: at its own path in the process's root, or else as a copy. */
+struct origin {
+	const char *path;
+	int root;
+	bool is_copy;
+	struct script_copy copy;
+	struct rootfile file;
+};
+
+static void origin_deinit(struct origin *origin)
+{
+	rootfile_deinit(&origin->file);
+}
+
+static bool read_map_file(const struct origin *origin, const char *path, struct text *json,
+			  struct error *err)
 {
 	CLEANUP(rootfile_deinit) struct rootfile file = { 0 };
 
-	return rootfile_find(&file, root, path, err) &&
+	return rootfile_find(&file, origin->root, origin->is_copy ? origin->copy.map : path, err) &&
 	       rootfile_read(&file, FILE_SIZE_MAX, json, err);
 }
 
-/* Sets `map_path` and `json`. Fails with the code ENOMSG if no map was to be expected. */
-static bool fetch_map(struct mapped_script *mapped, int root, const char *script, struct text *json,
+/* Sets `map_path`, and fills one of the two texts. The code ENOMSG means that none was expected. */
+static bool fetch_map(struct entry *entry, const struct origin *origin, struct text *inline_map,
 		      struct error *err)
 {
-	struct text *path = &mapped->map_path;
+	struct text *path = &entry->mapped.map_path;
+	const char *script = origin->path;
 	struct span url;
-	bool named = url_of_map(text_span(&mapped->code), &url);
+	bool named = url_of_map(text_span(&entry->mapped.code), &url);
 
-	if (named && url_add_data(json, url)) {
+	if (named && url_add_data(inline_map, url)) {
 		text_add(path, span_of(script));
-		return (!json->failed && !path->failed) || error_nomem(err);
+		return (!inline_map->failed && !path->failed) || error_nomem(err);
 	}
 	/* A script that names a server's map may well have it beside itself too. */
 	if (!named || !url_add_path(path, span_of(script), span_cut(&url, '?'))) {
 		text_truncate(path, 0);
 		text_printf(path, "%s.map", script);
 	}
-	if (read_map_file(root, text_string(path), json, err))
+	if (read_map_file(origin, text_string(path), &entry->map_file, err))
 		return true;
 	/* Many packages are published without the maps that they name. */
 	if (err->code == ENOENT && (!named || strstr(script, "/node_modules/")))
@@ -71,68 +128,172 @@ static bool fetch_map(struct mapped_script *mapped, int root, const char *script
 	return false;
 }
 
-static bool load(struct mapped_script *mapped, int root, const char *script, struct error *err)
+static bool load(struct entry *entry, const struct origin *origin, struct error *err)
 {
-	CLEANUP(text_deinit) struct text json = { 0 };
+	CLEANUP(text_deinit) struct text inline_map = { 0 };
 
-	if (!fetch_map(mapped, root, script, &json, err))
+	entry->copy = origin->copy;
+	entry->is_copied = origin->is_copy;
+	if (!rootfile_read(&origin->file, FILE_SIZE_MAX, &entry->mapped.code, err) ||
+	    !fetch_map(entry, origin, &inline_map, err))
 		return false;
-	return mapped_script_parse(mapped, text_span(&json), err) ||
-	       error_prefix(err, "%s", text_string(&mapped->map_path));
+	return mapped_script_parse(&entry->mapped,
+				   text_span(inline_map.size ? &inline_map : &entry->map_file),
+				   err) ||
+	       error_prefix(err, "%s", text_string(&entry->mapped.map_path));
 }
 
-static struct mapped_script *load_new(struct sourcemaps *maps, int root,
-				      const struct rootfile *script)
+static struct entry *load_new(struct sourcemaps *maps, const struct origin *origin)
 {
-	struct mapped_script *mapped = calloc(1, sizeof(*mapped));
+	struct entry *entry = calloc(1, sizeof(*entry));
 	struct error err;
 
-	if (!mapped)
-		error_nomem(&err);
-	else if (rootfile_read(script, FILE_SIZE_MAX, &mapped->code, &err) &&
-		 load(mapped, root, script->path, &err))
-		return mapped;
-	if (err.code != ENOMSG && !maps->problems++)
-		maps->first_problem = err;
-	free_script(mapped);
+	if (entry ? load(entry, origin, &err) : error_nomem(&err)) {
+		if (origin->is_copy || !maps->store.may_add)
+			text_deinit(&entry->map_file);
+		return entry;
+	}
+	if (err.code != ENOMSG)
+		note_problem(maps, &err);
+	free_entry(entry);
 	return NULL;
 }
 
-/* The inode is part of the key, since one path may be different files in different containers. */
-static struct mapped_script *find_script(struct sourcemaps *maps, int root, struct span file)
+static uint64_t wall_ns(struct timespec time)
 {
-	AUTO_FREE char *path = span_starts(file, "/") ? strndup(file.data, file.size) : NULL;
-	CLEANUP(rootfile_deinit) struct rootfile script = { 0 };
-	CLEANUP(text_deinit) struct text key = { 0 };
+	return time.tv_sec < 0 ? 0 : (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+static bool find_origin(const struct sourcemaps *maps, int root, uint64_t key,
+			struct origin *origin)
+{
+	const struct stat *info = &origin->file.info;
 	struct error ignored;
+
+	origin->root = maps->store.folder_fd;
+	origin->is_copy = store_find(&maps->store, key, &origin->copy) &&
+			  rootfile_find(&origin->file, origin->root, origin->copy.script, &ignored);
+	if (origin->is_copy)
+		return true;
+	rootfile_deinit(&origin->file);
+	origin->root = root;
+	if (!rootfile_find(&origin->file, root, origin->path, &ignored))
+		return false;
+	/* An archive can give a file any modification time, even a future one. */
+	origin->copy.modified = MIN(wall_ns(info->st_mtim), wall_ns(info->st_ctim));
+	return true;
+}
+
+/* The inode is part of the identity, since one path may be different files in two containers. */
+static void find_entry(struct sourcemaps *maps, int root, struct span file, struct use *use)
+{
+	AUTO_FREE char *path = strndup(file.data, file.size);
+	CLEANUP(origin_deinit) struct origin origin = { .path = path };
+	CLEANUP(text_deinit) struct text identity = { 0 };
 	uint32_t id;
 
-	if (!path || !rootfile_find(&script, root, path, &ignored))
-		return NULL;
-	text_printf(&key, "%ju %ju %s", (uintmax_t)script.info.st_dev,
-		    (uintmax_t)script.info.st_ino, path);
-	if (key.failed || !vec_reserve(&maps->scripts, maps->scripts.count + 1) ||
-	    !strset_intern(&maps->keys, text_span(&key), &id))
-		return NULL;
-	if (id == maps->scripts.count)
-		maps->scripts.items[maps->scripts.count++] = load_new(maps, root, &script);
-	return maps->scripts.items[id];
+	if (!path || !find_origin(maps, root, use->key, &origin))
+		return;
+	text_printf(&identity, "%ju %ju %" PRIu64 " %s", (uintmax_t)origin.file.info.st_dev,
+		    (uintmax_t)origin.file.info.st_ino, origin.copy.modified, path);
+	if (identity.failed || !vec_reserve(&maps->entries, maps->entries.count + 1) ||
+	    !strset_intern(&maps->identities, text_span(&identity), &id))
+		return;
+	if (id == maps->entries.count)
+		maps->entries.items[maps->entries.count++] = load_new(maps, &origin);
+	use->entry = maps->entries.items[id];
+	use->is_kept = origin.is_copy;
 }
 
-bool sourcemaps_function(struct sourcemaps *maps, int root, const struct source_place *generated,
-			 struct source_place *original)
+static bool is_newer(const struct entry *entry, uint64_t time)
 {
-	struct mapped_script *mapped = find_script(maps, root, generated->file);
-
-	return mapped && mapped_script_function(mapped, generated, original);
+	return time && entry->copy.modified > time + TIME_SLACK;
 }
 
-bool sourcemaps_line(struct sourcemaps *maps, int root, const struct source_place *generated,
-		     struct source_place *original)
+static void report_change(struct sourcemaps *maps, struct entry *entry, struct span file,
+			  const char *how)
 {
-	struct mapped_script *mapped = find_script(maps, root, generated->file);
+	struct error err;
 
-	return mapped && mapped_script_line(mapped, generated, original);
+	if (entry->is_reported)
+		return;
+	entry->is_reported = true;
+	error_set(&err, "%.*s %s", SPAN_ARGS(file), how);
+	note_problem(maps, &err);
+}
+
+/* NULL unless it has a map that may fit. Lasts until the next call. */
+static struct use *find_use(struct sourcemaps *maps, struct script_home home, struct span file)
+{
+	struct use new = { .key = store_key(&maps->store, home.process, file) }, *use;
+
+	if (!span_starts(file, "/"))
+		return NULL;
+	if (!u64map_find(&maps->use_by_key, new.key)) {
+		find_entry(maps, home.root, file, &new);
+		if (!vec_push(&maps->uses, new) ||
+		    !u64map_set(&maps->use_by_key, new.key, maps->uses.count - 1))
+			return NULL;
+	}
+	use = &maps->uses.items[*u64map_find(&maps->use_by_key, new.key)];
+	if (!use->entry || !is_newer(use->entry, home.compiled))
+		return use->entry ? use : NULL;
+	report_change(maps, use->entry, file,
+		      "has changed since it was compiled\n"
+		      "    put back the build that ran, with its file times (cp -p)");
+	return NULL;
+}
+
+/* Only once it has named something: a copy of the wrong build would hide the right one. */
+static void keep(struct sourcemaps *maps, struct use *use)
+{
+	struct entry *entry = use->entry;
+	struct error err;
+
+	if (use->is_kept || !maps->store.may_add || !maps->store.recording)
+		return;
+	use->is_kept = true;
+	entry->is_copied =
+		entry->is_copied || store_add_copy(&maps->store, text_span(&entry->mapped.code),
+						   text_span(&entry->map_file), &entry->copy, &err);
+	text_deinit(&entry->map_file);
+	if (entry->is_copied && store_add_key(&maps->store, use->key, &entry->copy, &err))
+		return;
+	error_hint(&err, "to resolve again, keep the scripts and their source maps as they are");
+	cli_report_warning(&err);
+	maps->store.may_add = false;
+}
+
+bool sourcemaps_function(struct sourcemaps *maps, struct script_home home,
+			 const struct source_place *generated, struct source_place *original)
+{
+	struct use *use = find_use(maps, home, generated->file);
+
+	if (!use)
+		return false;
+	/* Either it was deployed over the one that runs, or the process has built it itself. */
+	if (is_newer(use->entry, home.started) &&
+	    !mapped_script_confirms(&use->entry->mapped, generated)) {
+		report_change(maps, use->entry, generated->file,
+			      "is newer than its process, so only functions that are plainly still "
+			      "in their places were mapped");
+		return false;
+	}
+	if (!mapped_script_function(&use->entry->mapped, generated, original))
+		return false;
+	keep(maps, use);
+	return true;
+}
+
+bool sourcemaps_line(struct sourcemaps *maps, struct script_home home,
+		     const struct source_place *generated, struct source_place *original)
+{
+	struct use *use = find_use(maps, home, generated->file);
+
+	if (!use || !mapped_script_line(&use->entry->mapped, generated, original))
+		return false;
+	keep(maps, use);
+	return true;
 }
 
 size_t sourcemaps_problems(const struct sourcemaps *maps, const struct error **first)

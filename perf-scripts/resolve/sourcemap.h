@@ -7,8 +7,7 @@
 #ifndef PERFMAP_RESOLVE_SOURCEMAP_H
 #define PERFMAP_RESOLVE_SOURCEMAP_H
 
-#include "lib/base/error.h"
-#include "lib/base/span.h"
+#include "perf-scripts/resolve/sourcemap_store.h"
 
 struct source_place {
 	struct span name; /* the function's, as V8 gives it; empty if it is anonymous */
@@ -17,23 +16,33 @@ struct source_place {
 	uint32_t column; /* from 1, in UTF-16 units; 0 if unknown, as before Node 20 */
 };
 
+/* The process that ran a function. Times are the wall clock's, in nanoseconds, or 0 if unknown. */
+struct script_home {
+	int root; /* a descriptor of its root folder */
+	uint64_t process;
+	uint64_t started;
+	uint64_t compiled; /* by when the function was */
+};
+
 struct sourcemaps;
 
 /* NULL when memory runs out. */
 struct sourcemaps *sourcemaps_new(void);
 void sourcemaps_free(struct sourcemaps *maps);
 
+/* Scripts are looked for there first, and those that name something are added. */
+void sourcemaps_set_store(struct sourcemaps *maps, struct script_store store);
+
 /*
  * Where the function that V8 places at `generated` was written. False if no map says so for
- * certain. `root` is a descriptor of the process's root folder. The original's spans end with a
- * NUL and last until the next call. Each call opens the script, so keep the answer.
+ * certain. The original's spans end with a NUL and last until the next call.
  */
-bool sourcemaps_function(struct sourcemaps *maps, int root, const struct source_place *generated,
-			 struct source_place *original);
+bool sourcemaps_function(struct sourcemaps *maps, struct script_home home,
+			 const struct source_place *generated, struct source_place *original);
 
 /* The same for any position within a function. Names play no part. */
-bool sourcemaps_line(struct sourcemaps *maps, int root, const struct source_place *generated,
-		     struct source_place *original);
+bool sourcemaps_line(struct sourcemaps *maps, struct script_home home,
+		     const struct source_place *generated, struct source_place *original);
 
 /* How many scripts have a map that could not be used, and what was wrong with the first. */
 size_t sourcemaps_problems(const struct sourcemaps *maps, const struct error **first);

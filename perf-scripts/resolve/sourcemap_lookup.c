@@ -5,6 +5,8 @@
 
 /* V8 infers names such as `a.b.c` from assignments. Only the last few parts are looked up. */
 #define NAME_PARTS_MAX 8
+/* A minifier deals out names up to this size afresh in each build. */
+#define MINIFIED_NAME_MAX 3
 
 bool mapped_script_parse(struct mapped_script *mapped, struct span json, struct error *err)
 {
@@ -172,6 +174,25 @@ static bool locate(const struct mapped_script *mapped, const struct source_place
 	       js_is_function_at(mapped->script.text, *place, last_part(generated->name));
 }
 
+static bool is_top_level(const struct source_place *generated)
+{
+	return !generated->name.size && generated->line == 1 && generated->column == 1;
+}
+
+bool mapped_script_confirms(const struct mapped_script *mapped,
+			    const struct source_place *generated)
+{
+	struct span name = last_part(generated->name);
+	size_t place;
+
+	if (is_top_level(generated))
+		return true;
+	if (!generated->line || (!generated->column && name.size <= MINIFIED_NAME_MAX) ||
+	    !locate(mapped, generated, &place))
+		return false;
+	return !name.size || js_name_before(mapped->script.text, place, name).size;
+}
+
 /* The code around all functions belongs to no one source, unless there is only one. */
 static bool top_level(struct mapped_script *mapped, const struct source_place *generated,
 		      struct source_place *original)
@@ -190,7 +211,7 @@ bool mapped_script_function(struct mapped_script *mapped, const struct source_pl
 	text_truncate(&mapped->name, 0);
 	if (!generated->line)
 		return false;
-	if (!generated->name.size && generated->line == 1 && generated->column == 1)
+	if (is_top_level(generated))
 		return top_level(mapped, generated, original);
 	if (!locate(mapped, generated, &place)) {
 		text_add(&mapped->name, generated->name);

@@ -21,6 +21,10 @@ struct mapped_script {
 bool mapped_script_parse(struct mapped_script *mapped, struct span json, struct error *err);
 void mapped_script_deinit(struct mapped_script *mapped);
 
+/* For a script that may be of another build: whether it shows that very function at its place. */
+bool mapped_script_confirms(const struct mapped_script *mapped,
+			    const struct source_place *generated);
+
 /* As sourcemaps_function() and sourcemaps_line(). */
 bool mapped_script_function(struct mapped_script *mapped, const struct source_place *generated,
 			    struct source_place *original);

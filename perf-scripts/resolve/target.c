@@ -83,8 +83,24 @@ struct target *target_of(struct resolver *resolver, struct perf_process *process
 
 struct source_home target_home(const struct resolver *resolver, const struct target *target)
 {
-	return (struct source_home){ target->own_root >= 0 ? target->own_root : resolver->root,
-				     target->cwd };
+	return (struct source_home){
+		.root = target->own_root >= 0 ? target->own_root : resolver->root,
+		.cwd = target->cwd,
+		.process = hash_u64(target->process->life.from) ^ target->process->pid,
+	};
+}
+
+struct source_home target_home_of_hit(const struct resolver *resolver, const struct target *target,
+				      const struct hit *hit)
+{
+	struct source_home home = target_home(resolver, target);
+	uint64_t started = MAX(target->process->life.from, hit->source->process_start);
+
+	if (hit->source->timeless)
+		return home;
+	home.compiled = clock_wall_ns(&resolver->clock, hit->place.from);
+	home.started = clock_wall_ns(&resolver->clock, started);
+	return home;
 }
 
 static struct target *parent_of(struct resolver *resolver, const struct target *target)

@@ -31,6 +31,10 @@ struct hit {
 	enum fate why_not; /* if nothing was found */
 };
 
+/* With the times by which to tell whether a script is still the one that the code came from. */
+struct source_home target_home_of_hit(const struct resolver *resolver, const struct target *target,
+				      const struct hit *hit);
+
 /*
  * The code at an address and time, by the process's own sources or by those of the parent from
  * which it got its memory. Narrows `*period` to the times for which the answer is the same.

@@ -1,6 +1,7 @@
 #include "lib/map/jitdump.h"
 #include "lib/base/file.h"
 #include "lib/map/jitdump_format.h"
+#include "lib/runtime/names.h"
 #include "tests/unit/unit.h"
 
 #include <sys/mman.h>
@@ -101,10 +102,11 @@ static struct span name_at(const struct sample *sample, uint64_t address, uint64
 /* `want` is "FILE:LINE", with no FILE for the function's own, or "" if the line is unknown. */
 static void check_line(struct sample *sample, uint64_t offset, const char *want)
 {
+	const struct code *code = timeline_code(sample->timeline, 0);
 	struct jitdump_line line;
 	char got[64] = "";
 
-	if (jitdump_find_line(&sample->dump, timeline_code(sample->timeline, 0), offset, &line))
+	if (jitdump_find_line(&sample->dump, code, name_js_script(code->name), offset, &line))
 		snprintf(got, sizeof(got), "%s:%u", line.file ? line.file : "", line.line);
 	CHECK_TEXT(span_of(got), want);
 }

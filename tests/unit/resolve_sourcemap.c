@@ -11,6 +11,7 @@
 
 static char folder[] = "/tmp/perfmap-test.XXXXXX";
 static int root;
+static struct script_home home;
 static char problem[sizeof(((struct error *)0)->text)];
 
 static void put(const char *name, const char *content)
@@ -28,7 +29,8 @@ static void check(const char *name, uint32_t line, uint32_t column, const char *
 	const struct error *first;
 	char got[256] = "";
 
-	if (sourcemaps_function(maps, root, &at, &was))
+	home.root = root;
+	if (sourcemaps_function(maps, home, &at, &was))
 		snprintf(got, sizeof(got), "%s %s:%u:%u", was.name.data, was.file.data, was.line,
 			 was.column);
 	CHECK_TEXT(span_of(got), want);
@@ -101,6 +103,29 @@ static void without_a_column_only_a_unique_name_is_mapped(void)
 	check("t", 1, 0, "total /srv/a.ts:10:0");
 	check("u", 1, 0, "");
 	check("", 1, 0, "");
+}
+
+static void a_script_that_is_newer_than_its_code_or_its_process_is_not_believed(void)
+{
+	set_up("function t(){}function total(){}f(function(){})\nfunction v(){}",
+	       MAP("\"names\":[\"tax\"],\"mappings\":\"SASSA,cACA,WACA;AACA\""));
+	check("t", 1, 0, "tax /srv/a.ts:10:0");
+	check("g", 1, 43, "g /srv/a.ts:12:10");
+	check("moved", 2, 0, "moved /srv/a.ts:13:0");
+
+	home.started = 1;
+	check("t", 1, 11, "tax /srv/a.ts:10:10");
+	check("total", 1, 0, "total /srv/a.ts:11:0");
+	check("", 1, 43, " /srv/a.ts:12:10");
+	check("t", 1, 0, "");
+	check("g", 1, 43, "");
+	check("moved", 2, 0, "");
+	CHECK(strstr(problem, "/srv/app.js is newer than its process"));
+
+	home.compiled = 1;
+	check("t", 1, 11, "");
+	CHECK(strstr(problem, "/srv/app.js has changed since it was compiled"));
+	home = (struct script_home){ 0 };
 }
 
 static void sections_have_their_own_offsets_sources_and_names(void)
@@ -201,6 +226,7 @@ int main(void)
 	RUN(columns_count_as_in_javascript);
 	RUN(what_the_map_does_not_cover_is_left_alone);
 	RUN(without_a_column_only_a_unique_name_is_mapped);
+	RUN(a_script_that_is_newer_than_its_code_or_its_process_is_not_believed);
 	RUN(sections_have_their_own_offsets_sources_and_names);
 	RUN(sources_are_urls_relative_to_the_root_and_the_map);
 	RUN(the_last_comment_names_the_map);
