@@ -38,9 +38,9 @@ struct thread {
 	_Atomic pid_t task; /* its name in /proc; 0 in a free slot */
 	_Atomic pid_t tid;
 	atomic_uint step;
+	_Atomic uint32_t setbacks; /* snapshots that were put off or failed, weighed */
 	atomic_bool interrupt_requested;
 	atomic_bool javascript;
-	_Atomic uint32_t setbacks; /* snapshots that were put off or failed, weighed */
 	/* The rest is for the agent's thread only. */
 	bool original; /* it was there before the attach */
 	bool answered;

@@ -180,7 +180,9 @@ static void explain_stopped(struct summary *summary, const struct target *target
 
 static void explain_not_listed(struct summary *summary, const struct target *target)
 {
-	if (!journal_of(target)) {
+	const struct source *journal = journal_of(target);
+
+	if (!journal) {
 		text_printf(&summary->out,
 			    " that its map or jitdump does not list\n"
 			    "    a journal follows new, moved and interpreted code: record with "
@@ -188,7 +190,7 @@ static void explain_not_listed(struct summary *summary, const struct target *tar
 		return;
 	}
 	text_printf(&summary->out, " that its journal does not list");
-	if (!target->process->life.from && strcmp(journal_of(target)->owner.runtime, "node") == 0)
+	if (!target->process->life.from && strcmp(journal->owner.runtime, "node") == 0)
 		text_printf(&summary->out,
 			    ": optimised before the attach, or of a Worker that was just starting\n"
 			    "    attach while that code is running, and leave out --no-deopt");

@@ -36,7 +36,7 @@ setImmediate(() => {
 		work();
 	}, 10);
 
-	gc({ type: 'minor' });
+	/** @type {Function} */ (gc)({ type: 'minor' });
 	setInterval(() => {}, 1e6);
 	console.log('ready');
 });
