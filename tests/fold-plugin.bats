@@ -145,6 +145,7 @@ busy() { grep -E 'descend|vfs_read'; }
 	cp "$BUILD/tests/fold/native" shop
 	start ./shop deep 1 60000
 	wait_until grep -qx shop "/proc/$PID/comm"
+	wait_until grep -q libc "/proc/$PID/maps"
 	vdso=$(awk -F - '/\[vdso\]/ { print $1 }' "/proc/$PID/maps")
 	function=$(perfmap-elf --pid "$PID" | awk '/__vdso_clock_gettime$/ { print $1 }')
 	record -B -p "$PID" -- sleep 0.2

@@ -20,6 +20,13 @@ blocks_at_three_to_one() {
 	holds "$(perfmap-fold --weight off-cpu | weight "$1") > 0.4e9"
 }
 
+# record_lua block|write ROUNDS OPTION...
+record_lua() {
+	mkfifo go 'done'
+	start_ready luajit "$WORKLOADS/fold/wait.lua" "$1" "$2"
+	with_tracefs perfmap-record -q "${@:3}" -p "$PID" -- timeout 60 sh -c 'echo >go && cat done' >log
+}
+
 @test "off-CPU: two JS functions that block at 3:1, from sched_switch" {
 	need_tracepoint sched:sched_switch
 	with_tracefs perfmap-record -q --off-cpu -- node "$WORKLOADS/fold/wait.js" block 3 >log
@@ -37,7 +44,7 @@ blocks_at_three_to_one() {
 
 @test "off-CPU: two Lua functions that block at 3:1" {
 	need_tracepoint sched:sched_switch
-	with_tracefs perfmap-record -q --off-cpu -- luajit "$WORKLOADS/fold/wait.lua" block 3 >log
+	record_lua block 3 --off-cpu
 	blocks_at_three_to_one Lua:wait_for_database Lua:wait_for_cache
 }
 
@@ -51,7 +58,7 @@ blocks_at_three_to_one() {
 
 @test "bytes: two Lua functions that write at 100:1" {
 	need_tracepoint syscalls:sys_enter_write
-	with_tracefs perfmap-record -q -e syscalls:sys_enter_write -- luajit "$WORKLOADS/fold/wait.lua" write 30
+	record_lua write 30 -e syscalls:sys_enter_write
 	perfmap-fold --weight count >folded
 	near "$(weight Lua:write_report <folded)" 300000
 	near "$(ratio Lua:write_report Lua:write_log)" 100

@@ -32,8 +32,10 @@ local function now()
 	return tonumber(time[0]) + tonumber(time[1]) / 1e9
 end
 
--- A pause in which a profiler that has just launched this can find the VM.
-ffi.C.poll(nil, 0, 300)
+-- The profiler opens the FIFO "go" once it is attached, and reads the result from "done".
+print("ready")
+io.stdout:flush()
+assert(io.open("go")):read()
 
 local blocks, long, short = arg[1] == "block", 0, 0
 for _ = 1, tonumber(arg[2]) do
@@ -43,4 +45,7 @@ for _ = 1, tonumber(arg[2]) do
 	if blocks then wait_for_cache() else write_log() end
 	long, short = long + middle - start, short + now() - middle
 end
-print("ratio " .. long / short)
+local done = assert(io.open("done", "w"))
+done:write("ratio ", long / short, "\n")
+done:close()
+ffi.C.poll(nil, 0, -1)
