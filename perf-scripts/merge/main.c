@@ -147,7 +147,8 @@ int main(int argc, char **argv)
 	if (status != CLI_RUN)
 		return status;
 	merger_init(&merger, settings.keep_tiers);
-	if (!(settings.pid ? merge_into_process : merge_into_output)(&settings, &merger, &err))
+	if (!(settings.pid ? merge_into_process(&settings, &merger, &err)
+			   : merge_into_output(&settings, &merger, &err)))
 		return cli_fail(&err);
 	return merger.partial ? STATUS_PARTIAL : STATUS_DONE;
 }
