@@ -79,6 +79,21 @@ names_stuck_loops() {
 	[ "$(cat "$LOG")" = ready ]
 }
 
+@test "a module's top level has one name, whether it was listed or compiled later" {
+	echo 'await new Promise((go) => { process.on("SIGUSR2", go); setInterval(go, 1e6); console.log("ready"); });
+		for (let i = 0; ; i = (i + 1) % 1000003);' >main.mjs
+	for version in $(matrix node18 node20); do
+		start_ready "$(runtime "$version")" main.mjs
+		perfmap-inject "$PID"
+		kill -USR2 "$PID"
+		wait_until has_line '\* file.*main.mjs' "/tmp/perf-$PID.map"
+		grep -E '^[^ ]+ [^ ]+ (Script:|[A-Za-z]+:\*).* file.*main.mjs' "/tmp/perf-$PID.map" >tiers
+		grep -q Script: tiers
+		[ "$(perfmap-merge tiers | cut -d' ' -f3- | sort -u | wc -l)" = 1 ]
+		end_processes
+	done
+}
+
 @test "--no-deopt lists a stuck loop's function, leaves its compiled code alone and says so" {
 	start_ready node "$WORKLOADS/stuck.js"
 	run -0 perfmap-inject --no-deopt "$PID"

@@ -2,6 +2,7 @@
 
 #include "inject/agent/descriptor.h"
 #include "inject/agent/session.h"
+#include "inject/agent/v8.h"
 #include "lib/base/hash.h"
 #include "lib/map/journal.h"
 
@@ -120,16 +121,28 @@ static void remember(uint64_t address, uint64_t entry)
 		session_fail(FAULT_MEMORY);
 }
 
+static struct span with_place(struct span name)
+{
+	const char *place = v8_missing_place(name);
+
+	if (!place)
+		return name;
+	text_truncate(&logs.name, 0);
+	text_add(&logs.name, name);
+	text_add(&logs.name, span_of(place));
+	return logs.name.failed ? name : text_span(&logs.name);
+}
+
 static void add_code(const struct record *record, struct span name)
 {
 	const struct code code = { .start = record->address,
 				   .size = record->size,
-				   .name = name,
+				   .name = with_place(name),
 				   .bytecode = record->kind == RECORD_BYTECODE };
 
 	remember(record->address, log_size(&logs.journal) << 32 | record->size);
 	journal_add_code(&logs.journal.pending, record->time, &code);
-	add_to_map(record->address, record->size, name);
+	add_to_map(record->address, record->size, code.name);
 }
 
 /* The journal from `offset` on, at least to the end of that line. */

@@ -1,7 +1,5 @@
 #include "inject/agent/v8.h"
 
-#include "lib/base/span.h"
-
 /* Not public, and exported up to Node 22 only. */
 void v8_deoptimize_all(struct isolate *isolate)
 	IMPORT("_ZN2v88internal11Deoptimizer13DeoptimizeAllEPNS0_7IsolateE");
@@ -33,12 +31,30 @@ const char *v8_missing(void)
 	return NULL;
 }
 
-bool v8_is_untested(void)
+static uint64_t major_version(void)
 {
 	struct span version = span_of(v8_version());
 	uint64_t major;
 
-	return !span_to_u64(span_cut(&version, '.'), &major) || major > V8_NEWEST_TESTED;
+	return span_to_u64(span_cut(&version, '.'), &major) ? major : UINT64_MAX;
+}
+
+bool v8_is_untested(void)
+{
+	return major_version() > V8_NEWEST_TESTED;
+}
+
+const char *v8_missing_place(struct span name)
+{
+	const char *colon;
+	uint64_t number;
+
+	if (!span_starts(name, "Script:"))
+		return NULL;
+	colon = memrchr(name.data, ':', name.size);
+	if (span_to_u64(span_between(colon + 1, name.data + name.size), &number))
+		return NULL;
+	return major_version() >= V8_FIRST_WITH_COLUMNS ? ":1:1" : ":1";
 }
 
 struct isolate *v8_own_isolate(void)

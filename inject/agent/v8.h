@@ -6,7 +6,7 @@
 #ifndef PERFMAP_INJECT_AGENT_V8_H
 #define PERFMAP_INJECT_AGENT_V8_H
 
-#include "lib/base/compiler.h"
+#include "lib/base/span.h"
 
 #define IMPORT(symbol) __asm__(symbol) __attribute__((weak, visibility("default")))
 
@@ -31,6 +31,7 @@ struct code_event {
 };
 
 #define V8_NEWEST_TESTED 14
+#define V8_FIRST_WITH_COLUMNS 11 /* Node 20 */
 
 enum {
 	V8_CODE_ADDED,
@@ -82,6 +83,12 @@ const char *v8_missing(void);
 
 /* Later than any that the layouts above are known to fit. */
 bool v8_is_untested(void);
+
+/*
+ * A listing gives a script's top-level code no place, unlike the events for its later tiers. This
+ * is what to add so that all have one name, or NULL.
+ */
+const char *v8_missing_place(struct span name);
 
 /* The isolate that the calling thread runs JavaScript in, or NULL. Safe in a signal handler. */
 struct isolate *v8_own_isolate(void);

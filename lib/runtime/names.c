@@ -88,7 +88,7 @@ static const char *find_js_separator(struct span text)
 	return memchr(text.data, ' ', text.size);
 }
 
-static struct name_parts parse_js(struct span name)
+static struct name_parts parse_js(struct span name, bool is_top_level)
 {
 	struct name_parts parts = { .language = LANGUAGE_JS };
 	const char *separator = NULL;
@@ -104,6 +104,10 @@ static struct name_parts parse_js(struct span name)
 			name = shorter;
 		}
 		separator = find_js_separator(name);
+	} else if (is_top_level && span_starts(name, " ")) {
+		/* A listing of existing code gives a script no line. */
+		parts.line = 1;
+		separator = name.data;
 	}
 	if (!separator) {
 		/* WebAssembly functions have no place, and end in their compiler's name. */
@@ -162,7 +166,7 @@ struct name_parts name_parse(struct span name)
 
 		/* "Script::run()" is C++. */
 		if (span_skip(&rest, v8_tags[i]) && !span_starts(rest, ":"))
-			return parse_js(rest);
+			return parse_js(rest, span_starts(name, "Script:"));
 	}
 	if (!span_starts(name, "Lua::") && span_skip(&name, "Lua:")) {
 		if (!span_skip(&name, "~"))

@@ -14,6 +14,7 @@ static void every_spelling_folds_to_one_name(void)
 		{ "Function:^total /srv/cart.js:10", "JS:total /srv/cart.js:10" },
 		{ "InterpretedFunction:total /srv/cart.js:10", "JS:total /srv/cart.js:10" },
 		{ "Script:~ /srv/cart.js:1:1", "JS:<anonymous> /srv/cart.js:1:1" },
+		{ "Script:~ file:///srv/cart.mjs", "JS:<anonymous> /srv/cart.mjs:1" },
 		{ "Eval:~ :1:1", "JS:<anonymous> :1:1" },
 		{ "JS:~ file:///srv/my app/a.mjs:22:9", "JS:<anonymous> /srv/my app/a.mjs:22:9" },
 		{ "JS:^get size file:///srv/a.mjs:2:3", "JS:get size /srv/a.mjs:2:3" },
