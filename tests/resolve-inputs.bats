@@ -107,7 +107,10 @@ resolves_whole() {
 	perfmap-resolve -q
 	perf script -F ip,sym,dso | awk -v RS= '/on_alarm/ && /\[vdso\]/ { gsub(/\n/, ";"); print }' >handler
 	[ "$(wc -l <handler)" -gt 20 ]
-	holds "$(share 'vdso.*on_alarm.*JS:renderPage.*spin.* main .* _start ' <handler) > 90"
+	holds "$(share 'vdso.*on_alarm.* spin .* main .* _start ' <handler) > 97"
+	# Any number of the signals may come while spin() reads the clock, outside the JIT's code.
+	grep -v 'on_alarm.* now ' handler >in-jit
+	holds "$(share 'on_alarm.*JS:renderPage.* spin ' <in-jit) > 50"
 	[ "$(stat -c %s perf.data)" -lt "$(($(stat -c %s perf.data.raw) / 10))" ]
 }
 
