@@ -11,13 +11,12 @@ WHOLE='node::Start.*;JS:main [^;]*;JS:loadRules [^;]*(;JS:checkRule [^;]*(;JS:ma
 
 # record_main_thread [PERF OPTION]... samples the main thread of $PID for 400 samples or more.
 record_main_thread() {
-	local from
-
-	from=$(stat_field "$PID" 14)
+	# The ticks are counted from when perf is sampling, which can be long after it was started.
 	# shellcheck disable=SC2016
-	perf record "${SAMPLING[@]}" "$@" -t "$PID" -- sh -c \
-		'until [ "$(cut -d " " -f 14 /proc/$0/stat)" -gt $(($1 + 25)) ]; do sleep 0.05; done' \
-		"$PID" "$from"
+	perf record "${SAMPLING[@]}" "$@" -t "$PID" -- sh -c '
+		ticks() { cut -d " " -f 14 /proc/$0/stat; }
+		end=$(($(ticks) + 21))
+		until [ "$(ticks)" -ge $end ]; do sleep 0.02; done' "$PID"
 }
 
 # whole_stacks RUNTIME [NODE OPTION]...
