@@ -190,7 +190,9 @@ static void explain_not_listed(struct summary *summary, const struct target *tar
 		return;
 	}
 	text_printf(&summary->out, " that its journal does not list");
-	if (!target->process->life.from && strcmp(journal->owner.runtime, "node") == 0)
+	if (journal->deoptimised)
+		text_printf(&summary->out, ": optimised before the attach");
+	else if (!target->process->life.from && strcmp(journal->owner.runtime, "node") == 0)
 		text_printf(&summary->out,
 			    ": optimised before the attach, or of a Worker that was just starting\n"
 			    "    attach while that code is running, and leave out --no-deopt");
