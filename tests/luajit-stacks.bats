@@ -28,6 +28,17 @@ check_build() {
 	done
 }
 
+# check_everyday RUNTIME MODE
+check_everyday() {
+	start_lua "$1" run_everyday.lua "$2"
+	record_lua 30 -F 4999
+	end_processes
+	judge perf.data >verdicts
+	for workload in recursion methods tails closures strings; do
+		grep "^$workload" verdicts | mostly 95 ' right'
+	done
+}
+
 # Prints "right", "wrong" or "unnamed" for each sample in a turn of churn.lua.
 judge_turns() {
 	with_markers perf.data | awk -F '\t' '$1 {
@@ -43,6 +54,19 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 @test "stacks are whole and in order in Tarantool" { check_build tarantool; }
 @test "stacks are whole and in order in conda-forge's luajit" { check_build luajit-conda; }
 @test "stacks are whole and in order in OpenResty's luajit" { check_build luajit-openresty; }
+
+@test "everyday calls get their own functions, also where a trace has no guard in them" {
+	for name in $(matrix "${LUAJITS[@]}"); do
+		check_everyday "$name" jit
+		# Being one call off is not enough here: these have their time in calls to C.
+		grep ^strings verdicts | mostly 70 ' right$'
+	done
+}
+
+@test "everyday calls get their own functions in the interpreter" {
+	check_everyday luajit interpreted
+	check_everyday tarantool interpreted
+}
 
 # Timers and requests are recorded apart: how a worker would share its time between them depends on
 # the machine.

@@ -31,9 +31,11 @@ run_for() { wait_until has_run_until $(($(cpu_ticks "${@:2}") + $1)) "${@:2}"; }
 
 export -f cpu_ticks has_run_until run_for stat_field wait_until
 
-# record_lua TICKS [OPTION]... records $PID to perf.data for that long.
+# record_lua TICKS [OPTION]... records $PID to perf.data for that long. It stands still until then:
+# how long the start takes depends on the machine's load, and samples from it have no Lua stack.
 record_lua() {
-	perfmap-record -F 1999 "${@:2}" -p "$PID" -- bash -c "run_for $1 $PID" 2>record.log ||
+	kill -STOP "$PID"
+	perfmap-record -F 1999 "${@:2}" -p "$PID" -- bash -c "kill -CONT $PID; run_for $1 $PID" 2>record.log ||
 		{ cat record.log >&2 && return 1; }
 }
 

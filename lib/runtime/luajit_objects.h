@@ -109,7 +109,9 @@ static inline uint32_t lj_string_length(uint64_t key)
 
 /* GCtrace */
 #define LJ_TRACE_SNAPSHOT_COUNT(gc64) LJ_PICK(gc64, 10, 6)
+#define LJ_TRACE_IR_END(gc64) LJ_PICK(gc64, 12, 8)
 #define LJ_TRACE_IR(gc64) LJ_PICK(gc64, 32, 16)
+#define LJ_TRACE_IR_FIRST(gc64) LJ_PICK(gc64, 40, 24)
 #define LJ_TRACE_SNAPMAP_SIZE(gc64) LJ_PICK(gc64, 44, 28)
 #define LJ_TRACE_SNAPSHOTS(gc64) LJ_PICK(gc64, 48, 32)
 #define LJ_TRACE_SNAPMAP(gc64) LJ_PICK(gc64, 56, 40)

@@ -29,17 +29,32 @@ static const struct {
 	  "ffi.clib.__newindex ffi.clib.__gc ffi.callback.free ffi.callback.set" },
 };
 
-bool builtins_is_library(struct span module)
+static bool is_among(struct span word, const char *list)
 {
-	struct span rest =
-		span_of("bit coroutine debug ffi io jit jit.opt jit.profile jit.util "
-			"math misc os package string string.buffer table");
-
-	while (rest.size) {
-		if (span_equal(span_word(&rest), module))
+	for (struct span rest = span_of(list); rest.size;) {
+		if (span_equal(span_word(&rest), word))
 			return true;
 	}
 	return false;
+}
+
+bool builtins_is_library(struct span module)
+{
+	return is_among(module,
+			"bit coroutine debug ffi io jit jit.opt jit.profile jit.util "
+			"math misc os package string string.buffer table");
+}
+
+/* People keep math.floor in a variable called math_floor. */
+bool builtins_is_intrinsic(struct span variable)
+{
+	while (variable.size && memchr(variable.data, '_', variable.size))
+		span_cut(&variable, '_');
+	return variable.size &&
+	       is_among(variable,
+			"abs arshift assert band bnot bor bswap bxor byte cast ceil floor "
+			"getmetatable ipairs lshift max min pairs rawequal rol ror rshift "
+			"select setmetatable sqrt tobit type");
 }
 
 static void set_name(struct builtin *builtin, struct span prefix, struct span key, enum rank rank)

@@ -24,6 +24,8 @@ struct builtins {
 
 /* Whether package.loaded holds one of LuaJIT's own libraries under this name. */
 bool builtins_is_library(struct span module);
+/* Whether the built-in in a variable or key of this name is compiled without a call to C. */
+bool builtins_is_intrinsic(struct span variable);
 
 /* `module` is the one in whose table the key was found, or empty. */
 void builtins_offer_name(struct builtins *builtins, uint8_t id, struct span module,

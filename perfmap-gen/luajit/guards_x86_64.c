@@ -20,15 +20,6 @@ static uint32_t jump_opcode_size(const uint8_t *code)
 	return code[0] == JUMP;
 }
 
-bool trace_has_guard(const uint8_t *code, size_t size)
-{
-	for (size_t at = 0; at + 1 < size; at++) {
-		if (jump_opcode_size(code + at) == 2)
-			return true;
-	}
-	return false;
-}
-
 /* Guards come in the order of their snapshots, so the number is the first to fit from `last`. */
 static uint32_t exit_at(const struct traces *traces, struct memory *memory, uint64_t target,
 			uint32_t last)
@@ -46,16 +37,16 @@ static uint32_t exit_at(const struct traces *traces, struct memory *memory, uint
 	return 0;
 }
 
-void trace_find_guards(const struct trace *trace, const struct traces *traces,
-		       struct memory *memory, uint32_t *offsets, uint32_t count)
+void trace_find_guards(const struct decoding *decoding, uint32_t *offsets, uint32_t count)
 {
-	AUTO_FREE uint8_t *code = memory_copy(memory, trace->code, trace->size);
+	const struct trace *trace = decoding->trace;
+	const uint8_t *code = decoding->code;
 	uint32_t last = 0;
 	int32_t distance;
 
 	for (uint32_t i = 0; i < count; i++)
 		offsets[i] = i ? TRACE_NO_OFFSET : 0;
-	for (uint32_t at = 0; code && at + 1 + sizeof(distance) <= trace->size; at++) {
+	for (uint32_t at = 0; at + 1 + sizeof(distance) <= trace->size; at++) {
 		const uint32_t operand = at + jump_opcode_size(code + at);
 		uint32_t number;
 
@@ -63,11 +54,55 @@ void trace_find_guards(const struct trace *trace, const struct traces *traces,
 			continue;
 		memcpy(&distance, code + operand, sizeof(distance));
 		number =
-			exit_at(traces, memory,
+			exit_at(decoding->traces, decoding->heap->memory,
 				trace->code + operand + sizeof(distance) + (int64_t)distance, last);
 		if (number > last && number < count) {
 			offsets[number] = at;
 			last = number;
 		}
+	}
+	/* The last snapshot says where a trace goes on, so it needs no guard. */
+	if (!trace->loop && offsets[count - 1] == TRACE_NO_OFFSET)
+		offsets[count - 1] = trace->size - 1;
+}
+
+/*
+ * A snapshot is taken just before a comparison, just after one, or just after a store or a call
+ * with effects. Another of these before its first guard would have replaced it.
+ */
+static uint32_t taken_at(const struct decoding *decoding, const struct trace_place *place,
+			 size_t marks_before)
+{
+	const bool after_comparison = ir_is_comparison(&decoding->ir, place->first_ir - 1U);
+	uint32_t call = 0;
+
+	while (marks_before--) {
+		const struct mark *mark = &decoding->marks.items[marks_before];
+
+		if (mark->kind == MARK_GUARD)
+			return call ? call : mark->end;
+		if (after_comparison)
+			continue;
+		if (mark->kind == MARK_STORE)
+			return mark->end;
+		if (mark->kind == MARK_CALL && place->after_call)
+			call = mark->end;
+	}
+	return call ? call : place->offset;
+}
+
+void trace_move_places_back(const struct decoding *decoding)
+{
+	const struct trace *trace = decoding->trace;
+	size_t before = 0;
+
+	for (size_t i = 1; i < trace->places.count; i++) {
+		struct trace_place *place = &trace->places.items[i];
+
+		while (before < decoding->marks.count &&
+		       decoding->marks.items[before].end <= place->offset)
+			before++;
+		if (!place->is_branch && place->offset != trace->loop)
+			place->offset = MAX(taken_at(decoding, place, before), place[-1].offset);
 	}
 }

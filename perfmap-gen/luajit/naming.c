@@ -3,6 +3,7 @@
 #define OBJECTS_PER_STEP 32
 /* A long array is data. A short one may be a list of plugins or handlers. */
 #define MAX_ARRAY_SLOTS 256U
+#define MAX_STACK_SLOTS 1024U
 
 /* How a value is held. */
 struct label {
@@ -160,6 +161,7 @@ static void visit_value(struct naming *naming, const struct heap *heap, uint64_t
 {
 	const uint64_t function = object_of(heap, value, LJ_FUNCTION);
 	const uint64_t userdata = object_of(heap, value, LJ_USERDATA);
+	const uint64_t thread = object_of(heap, value, LJ_THREAD);
 
 	naming->slots++;
 	if (function)
@@ -167,8 +169,32 @@ static void visit_value(struct naming *naming, const struct heap *heap, uint64_t
 	else if (userdata)
 		enqueue_table(naming,
 			      heap_ref(heap, userdata + LJ_USERDATA_METATABLE(heap_is_gc64(heap))));
+	else if (thread)
+		enqueue(naming, (struct holder){ .address = thread, .type = LJ_THREAD });
 	else
 		enqueue_table(naming, object_of(heap, value, LJ_TABLE));
+}
+
+/* A script may keep all of its code in local variables. Stale slots fail the checks of type. */
+static void visit_thread(struct naming *naming, const struct heap *heap, uint64_t address)
+{
+	const bool gc64 = heap_is_gc64(heap);
+	const uint64_t start = heap_ref(heap, address + LJ_THREAD_STACK(gc64));
+	const uint64_t size = heap_ref(heap, address + LJ_THREAD_MAXSTACK(gc64)) - start;
+	const struct label label = { 0 };
+
+	if (!heap_holds(heap, address, LJ_THREAD))
+		return;
+	for (uint64_t slot = 0; slot < MIN(size / LJ_SLOT_SIZE, MAX_STACK_SLOTS); slot++) {
+		const uint64_t value =
+			memory_integer(heap->memory, start + slot * LJ_SLOT_SIZE, LJ_SLOT_SIZE);
+
+		/* Without GC64, a frame's link lies where its function's tag would. */
+		if (!gc64 && lj_value_type(value, gc64) > LJ_USERDATA + 1 &&
+		    heap_holds(heap, (uint32_t)value, LJ_FUNCTION))
+			name_function(naming, heap, (uint32_t)value, &label);
+		visit_value(naming, heap, value, &label);
+	}
 }
 
 static void visit_table(struct naming *naming, const struct heap *heap, const struct holder *holder)
@@ -204,12 +230,8 @@ static void visit_closure(struct naming *naming, const struct heap *heap, uint64
 	    !proto_load(&proto, heap))
 		return;
 	for (uint32_t i = 0; i < proto.header[LJ_PROTO_UPVALUE_COUNT(gc64)]; i++) {
-		const uint64_t upvalue = heap_ref(heap, address + LJ_FUNCTION_UPVALUES(gc64) +
-								i * LJ_REF_SIZE(gc64));
-		const uint64_t slot = heap_ref(heap, upvalue + LJ_UPVALUE_POINTER(gc64));
-
 		label.name = proto_upvalue_name(&proto, i);
-		visit_value(naming, heap, memory_integer(heap->memory, slot, LJ_SLOT_SIZE), &label);
+		visit_value(naming, heap, heap_upvalue(heap, address, i), &label);
 	}
 	enqueue_table(naming, heap_ref(heap, address + LJ_FUNCTION_ENV(gc64)));
 }
@@ -253,6 +275,10 @@ void naming_add_vm(struct naming *naming, const struct heap *heap, const struct 
 		enqueue_table(naming, table);
 	}
 	enqueue_table(naming, heap_ref(heap, vm->main_thread + LJ_THREAD_ENV(vm->gc64)));
+	enqueue(naming, (struct holder){ .address = vm->main_thread, .type = LJ_THREAD });
+	enqueue(naming, (struct holder){ .address = heap_ref(
+						 heap, vm->global + heap->layout->current_thread),
+					 .type = LJ_THREAD });
 }
 
 static bool has_more(const struct naming *naming)
@@ -267,6 +293,8 @@ bool naming_step(struct naming *naming, const struct heap *heap)
 
 		if (holder.type == LJ_TABLE)
 			visit_table(naming, heap, &holder);
+		else if (holder.type == LJ_THREAD)
+			visit_thread(naming, heap, holder.address);
 		else
 			visit_closure(naming, heap, holder.address);
 	}

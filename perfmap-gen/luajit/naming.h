@@ -1,6 +1,7 @@
 /*
- * Names functions by what holds them: a walk, breadth first, from a VM's modules, globals and
- * registry through tables, metatables and upvalues. It goes in steps, between which the VM runs on.
+ * Names functions by what holds them: a walk, breadth first, from a VM's modules, globals,
+ * registry and stacks through tables, metatables and upvalues. It goes in steps, between which the
+ * VM runs on.
  */
 #ifndef PERFMAP_LUAJIT_NAMING_H
 #define PERFMAP_LUAJIT_NAMING_H

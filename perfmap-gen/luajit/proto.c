@@ -5,6 +5,7 @@
 /* In place of a name, a variable that the compiler made has one byte below this (VARNAME__MAX). */
 #define FIRST_NAME_BYTE 7
 #define MAX_BYTECODE_BYTES (4 * MIB)
+#define MAX_SOURCE_DISTANCE 256U
 
 static uint64_t string_key(const struct heap *heap, uint64_t address)
 {
@@ -19,6 +20,16 @@ struct span heap_string(const struct heap *heap, uint64_t address, char *buffer,
 	if (!heap_holds(heap, address, LJ_STRING) || !memory_read(heap->memory, text, buffer, size))
 		return (struct span){ 0 };
 	return (struct span){ buffer, size };
+}
+
+uint64_t heap_upvalue(const struct heap *heap, uint64_t closure, uint32_t index)
+{
+	const bool gc64 = heap_is_gc64(heap);
+	const uint64_t upvalue = heap_ref(heap, closure + LJ_FUNCTION_UPVALUES(gc64) +
+							(uint64_t)index * LJ_REF_SIZE(gc64));
+
+	return memory_integer(heap->memory, heap_ref(heap, upvalue + LJ_UPVALUE_POINTER(gc64)),
+			      LJ_SLOT_SIZE);
 }
 
 /* The bytecode and the objects end where the numbers start, and the upvalues follow those. */
@@ -140,6 +151,80 @@ uint64_t proto_object(const struct proto *proto, uint32_t index)
 	if (index >= lj_u32(proto->header + LJ_PROTO_OBJECT_COUNT(proto->gc64)))
 		return 0;
 	return integer_at(proto, constants - (index + 1ULL) * size, size);
+}
+
+uint64_t proto_operand_object(const struct proto *proto, uint32_t index)
+{
+	const uint32_t instruction = proto_instruction(proto, index);
+
+	switch (OPCODE(instruction)) {
+	case OP_KSTR:
+	case OP_TDUP:
+	case OP_GGET:
+	case OP_GSET:
+		return proto_object(proto, OPERAND_D(instruction));
+	case OP_TGETS:
+	case OP_TSETS:
+		return proto_object(proto, OPERAND_C(instruction));
+	default:
+		return 0;
+	}
+}
+
+uint32_t proto_source(const struct proto *proto, uint32_t index, uint32_t slot)
+{
+	for (uint32_t at = index; at-- > 1 && index - at <= MAX_SOURCE_DISTANCE;) {
+		const uint32_t instruction = proto_instruction(proto, at);
+
+		if (!opcode_sets_slot(OPCODE(instruction)) || OPERAND_A(instruction) != slot)
+			continue;
+		if (OPCODE(instruction) != OP_MOV)
+			return at;
+		slot = OPERAND_D(instruction);
+	}
+	return 0;
+}
+
+static uint32_t jump_target(const struct proto *proto, uint32_t index)
+{
+	return index + 1 + OPERAND_D(proto_instruction(proto, index)) - JUMP_BIAS;
+}
+
+/*
+ * Once a loop is compiled, its last instruction has the trace's number in place of a distance. The
+ * jump with which the loop starts remains: past that instruction, or to the iterator before it.
+ */
+static uint32_t compiled_loop_body(const struct proto *proto, uint32_t index, bool is_numeric)
+{
+	for (uint32_t at = 1; at < index; at++) {
+		const uint32_t opcode = OPCODE(proto_instruction(proto, at));
+
+		if (is_numeric ? (opcode == OP_FORI || opcode == OP_JFORI) &&
+					 jump_target(proto, at) == index + 1
+			       : (opcode == OP_JMP || opcode == OP_ISNEXT) &&
+					 jump_target(proto, at) == index - 1)
+			return at + 1;
+	}
+	return index + 1;
+}
+
+struct successors proto_successors(const struct proto *proto, uint32_t index)
+{
+	const uint32_t opcode = OPCODE(proto_instruction(proto, index));
+
+	if (opcode <= OP_LAST_TEST)
+		return (struct successors){ 2, { index + 2, jump_target(proto, index + 1) } };
+	if (opcode == OP_JFORL || opcode == OP_JITERL)
+		return (struct successors){
+			2, { index + 1, compiled_loop_body(proto, index, opcode == OP_JFORL) }
+		};
+	if (opcode >= OP_FORI && opcode < OP_JITERL)
+		return (struct successors){ 2, { index + 1, jump_target(proto, index) } };
+	if (opcode == OP_JMP || opcode == OP_ISNEXT || opcode == OP_UCLO)
+		return (struct successors){ 1, { jump_target(proto, index) } };
+	if (opcode_is_tail_call(opcode) || (opcode >= OP_FIRST_RETURN && opcode <= OP_LAST_RETURN))
+		return (struct successors){ 0 };
+	return (struct successors){ 1, { index + 1 } };
 }
 
 struct span proto_upvalue_name(const struct proto *proto, uint32_t index)

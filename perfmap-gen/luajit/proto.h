@@ -5,26 +5,9 @@
 #include "lib/base/span.h"
 #include "lib/runtime/luajit_objects.h"
 #include "perfmap-gen/luajit/layout.h"
+#include "perfmap-gen/luajit/opcodes.h"
 
 #define PROTO_MAX_BYTES (16 * MIB)
-
-/* Opcodes (lj_bc.h). These have kept their numbers through all of LuaJIT 2.1. */
-enum opcode {
-	OP_MOV = 18,
-	OP_USETV = 46,
-	OP_FNEW = 51,
-	OP_GSET = 55,
-	OP_TSETS = 61,
-	OP_CALLM = 65,
-	OP_CALL = 66,
-	OP_FIRST_RETURN = 73,
-	OP_LAST_RETURN = 76,
-};
-
-#define OPCODE(instruction) ((instruction)&0xff)
-#define OPERAND_A(instruction) ((instruction) >> 8 & 0xff)
-#define OPERAND_C(instruction) ((instruction) >> 16 & 0xff)
-#define OPERAND_D(instruction) ((instruction) >> 16)
 
 /* One look at the Lua objects of a target. */
 struct heap {
@@ -49,6 +32,9 @@ static inline bool heap_holds(const struct heap *heap, uint64_t address, enum lj
 
 /* The string's text in `buffer`, cut to fit. Its `data` is NULL if there is no string there. */
 struct span heap_string(const struct heap *heap, uint64_t address, char *buffer, size_t size);
+
+/* The tagged value in a Lua function's upvalue. */
+uint64_t heap_upvalue(const struct heap *heap, uint64_t closure, uint32_t index);
 
 struct proto {
 	uint64_t address;
@@ -77,6 +63,19 @@ uint32_t proto_instruction(const struct proto *proto, uint32_t index);
 uint32_t proto_line(const struct proto *proto, uint32_t index);
 /* The address of a constant that is an object. */
 uint64_t proto_object(const struct proto *proto, uint32_t index);
+/* The string or template that the instruction at `index` names. */
+uint64_t proto_operand_object(const struct proto *proto, uint32_t index);
+/* The last instruction before `index` that put a value in `slot`, past any copies of it. */
+uint32_t proto_source(const struct proto *proto, uint32_t index, uint32_t slot);
+
+/* The instructions that may run next. A return or a tail call has none. */
+struct successors {
+	uint32_t count;
+	uint32_t indices[2];
+};
+
+struct successors proto_successors(const struct proto *proto, uint32_t index);
+
 struct span proto_upvalue_name(const struct proto *proto, uint32_t index);
 /* The variable in `slot` while the instruction at `index` runs. */
 struct span proto_variable_name(const struct proto *proto, uint32_t slot, uint32_t index);

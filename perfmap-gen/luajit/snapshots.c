@@ -7,6 +7,7 @@
 
 /* SnapShot. Before March 2021 it had no code offset, and its count of entries came earlier. */
 #define SNAPSHOT_BYTES 12U
+#define SNAPSHOT_FIRST_IR 4U
 #define SNAPSHOT_CODE_OFFSET 6U
 #define SNAPSHOT_ENTRIES(has_offsets) ((has_offsets) ? 10U : 8U)
 /* Before 2019 a trace's header had another shape, which reads as a size beyond this. */
@@ -18,22 +19,16 @@
 #define ENTRY_IS_FRAME 0x10000U
 #define ENTRY_IS_CONTINUATION 0x20000U
 #define LOWEST_LINK_SLOT(gc64) LJ_PICK(gc64, 1, 0)
-#define IR_BYTES 8U
 
 #define MAX_LINKS 256U
-
-struct decoder {
-	struct trace *trace;
-	struct functions *functions;
-	const struct heap *heap;
-	uint64_t global;
-};
 
 /* The words of one snapshot: an entry for each changed slot, then the pc and what follows it. */
 struct snapshot {
 	const uint32_t *entries;
 	uint32_t entry_count;
 	uint32_t word_count;
+	uint16_t first_ir;
+	uint32_t end_ir;
 };
 
 /* The frame links, innermost first. A continuation's is followed by its caller's pc. */
@@ -44,10 +39,10 @@ struct links {
 };
 
 /* With GC64 a link is a slot like any other, whose value is a 64-bit constant of the IR. */
-static bool read_wide_links(const struct decoder *decoder, const struct snapshot *snapshot,
+static bool read_wide_links(const struct decoding *decoding, const struct snapshot *snapshot,
 			    struct links *links)
 {
-	const uint64_t ir = lj_u64(decoder->trace->header + LJ_TRACE_IR(true));
+	const uint64_t ir = lj_u64(decoding->trace->header + LJ_TRACE_IR(true));
 	const uint32_t *tail = snapshot->entries + snapshot->entry_count;
 	bool wants_pc = false;
 
@@ -61,7 +56,7 @@ static bool read_wide_links(const struct decoder *decoder, const struct snapshot
 
 		if (!(entry & (wants_pc ? ENTRY_IS_CONTINUATION : ENTRY_IS_FRAME)))
 			continue;
-		word = memory_integer(decoder->heap->memory,
+		word = memory_integer(decoding->heap->memory,
 				      ir + (ENTRY_REFERENCE(entry) + 1ULL) * IR_BYTES, IR_BYTES);
 		links->words[links->count++] = word;
 		wants_pc = !wants_pc && (word & LJ_LINK_TYPE_MASK) == LJ_LINK_CONTINUATION;
@@ -80,49 +75,49 @@ static bool read_narrow_links(const struct snapshot *snapshot, struct links *lin
 }
 
 /* `pc` points at the instruction. A built-in's stub gives no frame, and is no failure. */
-static bool add_frame(const struct decoder *decoder, uint64_t pc)
+static bool add_frame(const struct decoding *decoding, uint64_t pc)
 {
-	const struct heap *heap = decoder->heap;
+	const struct heap *heap = decoding->heap;
 	struct trace_frame frame;
 	uint64_t proto;
 
-	if (pc - decoder->global < heap->layout->dispatch + LJ_DISPATCH_AND_STUBS)
+	if (pc - decoding->global < heap->layout->dispatch + LJ_DISPATCH_AND_STUBS)
 		return true;
 	proto = proto_around(heap, pc);
-	frame.function = functions_learn(decoder->functions, heap, proto);
+	frame.function = functions_learn(decoding->functions, heap, proto);
 	if (!frame.function)
 		return false;
 	frame.function->is_pinned = true;
 	frame.index =
 		(uint32_t)(pc - proto - LJ_PROTO_BYTES(heap_is_gc64(heap))) / LJ_INSTRUCTION_SIZE;
-	return vec_push(&decoder->trace->frames, frame);
+	return vec_push(&decoding->trace->frames, frame);
 }
 
 /* xpcall() keeps its handler between the two frames, and pcall() keeps nothing. */
-static bool add_protected_call(const struct decoder *decoder, uint64_t link)
+static bool add_protected_call(const struct decoding *decoding, uint64_t link)
 {
-	const bool plain = lj_link_distance(link) == LJ_FRAME_BYTES(heap_is_gc64(decoder->heap));
+	const bool plain = lj_link_distance(link) == LJ_FRAME_BYTES(heap_is_gc64(decoding->heap));
 
-	return vec_push(&decoder->trace->frames,
+	return vec_push(&decoding->trace->frames,
 			(struct trace_frame){ .index = plain ? LJ_ID_PCALL : LJ_ID_XPCALL });
 }
 
-static bool add_frames(const struct decoder *decoder, const struct links *links)
+static bool add_frames(const struct decoding *decoding, const struct links *links)
 {
-	bool sound = add_frame(decoder, links->pc);
+	bool sound = add_frame(decoding, links->pc);
 
 	for (uint32_t i = 0; sound && i < links->count; i++) {
 		const uint64_t link = links->words[i];
 		const uint64_t type = link & LJ_LINK_TYPE_MASK;
 
 		if (lj_link_is_lua(link))
-			sound = add_frame(decoder, link - LJ_INSTRUCTION_SIZE);
+			sound = add_frame(decoding, link - LJ_INSTRUCTION_SIZE);
 		else if (type == LJ_LINK_PCALL || type == LJ_LINK_PCALL_HOOKED)
-			sound = add_protected_call(decoder, link);
+			sound = add_protected_call(decoding, link);
 		else if (type == LJ_LINK_CONTINUATION && ++i < links->count)
 			/* The FFI's metamethods continue with a link where the pc would be. */
 			sound = !lj_link_is_lua(links->words[i]) ||
-				add_frame(decoder, links->words[i] - LJ_INSTRUCTION_SIZE);
+				add_frame(decoding, links->words[i] - LJ_INSTRUCTION_SIZE);
 	}
 	return sound;
 }
@@ -139,38 +134,39 @@ static bool is_after_tail_call(const struct snapshot *snapshot, bool gc64)
 	return false;
 }
 
-static void note_instructions(const struct heap *heap, uint64_t pc, struct trace_place *place)
+static bool is_after_call(const struct heap *heap, uint64_t pc)
 {
 	const uint64_t last = memory_integer(heap->memory, pc - LJ_INSTRUCTION_SIZE, 1);
-	const uint64_t next = memory_integer(heap->memory, pc, 1);
 
-	place->after_call = last == OP_CALL || last == OP_CALLM;
-	place->at_return = next >= OP_FIRST_RETURN && next <= OP_LAST_RETURN;
+	return last == OP_CALL || last == OP_CALLM;
 }
 
-static void add_place(const struct decoder *decoder, const struct snapshot *snapshot,
+static void add_place(const struct decoding *decoding, const struct snapshot *snapshot,
 		      uint32_t offset)
 {
-	struct trace *trace = decoder->trace;
+	struct trace *trace = decoding->trace;
 	struct trace_place place = {
 		.offset = offset,
 		.first_frame = (uint32_t)trace->frames.count,
-		.after_tail_call = is_after_tail_call(snapshot, heap_is_gc64(decoder->heap)),
+		.after_tail_call = is_after_tail_call(snapshot, heap_is_gc64(decoding->heap)),
+		.is_branch =
+			offset && ir_is_branch(&decoding->ir, snapshot->first_ir, snapshot->end_ir),
+		.first_ir = snapshot->first_ir,
 	};
 	struct links links = { .count = 0 };
-	const bool read = heap_is_gc64(decoder->heap) ? read_wide_links(decoder, snapshot, &links)
-						      : read_narrow_links(snapshot, &links);
+	const bool read = heap_is_gc64(decoding->heap) ? read_wide_links(decoding, snapshot, &links)
+						       : read_narrow_links(snapshot, &links);
 
-	if (!read || !add_frames(decoder, &links))
+	if (!read || !add_frames(decoding, &links))
 		trace->frames.count = place.first_frame;
 	else
-		note_instructions(decoder->heap, links.pc, &place);
+		place.after_call = is_after_call(decoding->heap, links.pc);
 	place.frame_count = (uint32_t)trace->frames.count - place.first_frame;
 	if (!vec_push(&trace->places, place))
 		trace->places.count = 0;
 }
 
-static void add_places(const struct decoder *decoder, const uint8_t *snapshots, uint32_t count,
+static void add_places(const struct decoding *decoding, const uint8_t *snapshots, uint32_t count,
 		       const uint32_t *offsets, const uint32_t *words, uint32_t word_count)
 {
 	const bool has_offsets = !snapshots[SNAPSHOT_CODE_OFFSET];
@@ -181,20 +177,30 @@ static void add_places(const struct decoder *decoder, const uint8_t *snapshots, 
 		const uint32_t start = lj_u32(bytes);
 		const uint32_t end = i + 1 < count ? lj_u32(bytes + SNAPSHOT_BYTES) : word_count;
 		const uint32_t entries = bytes[SNAPSHOT_ENTRIES(has_offsets)];
+		const uint16_t first_ir = lj_u16(bytes + SNAPSHOT_FIRST_IR);
+		const uint32_t end_ir = i + 1 < count
+						? lj_u16(bytes + SNAPSHOT_BYTES + SNAPSHOT_FIRST_IR)
+						: decoding->ir.end;
+		const uint32_t offset = ir_starts_loop(&decoding->ir, first_ir)
+						? decoding->trace->loop
+						: offsets[i];
 
 		if (start >= end || end > word_count || entries >= end - start)
 			return;
-		if (offsets[i] >= decoder->trace->size || offsets[i] < last_offset)
+		if (offset >= decoding->trace->size || offset < last_offset)
 			continue;
-		last_offset = offsets[i];
-		add_place(decoder, &(struct snapshot){ words + start, entries, end - start },
-			  offsets[i]);
+		last_offset = offset;
+		add_place(
+			decoding,
+			&(struct snapshot){ words + start, entries, end - start, first_ir, end_ir },
+			offset);
 	}
 }
 
-void trace_decode_snapshots(struct trace *trace, const struct traces *traces,
-			    struct functions *functions, const struct heap *heap, uint64_t global)
+void trace_decode_snapshots(const struct decoding *decoding)
 {
+	const struct trace *trace = decoding->trace;
+	const struct heap *heap = decoding->heap;
 	const bool gc64 = heap_is_gc64(heap);
 	const uint32_t count = lj_u16(trace->header + LJ_TRACE_SNAPSHOT_COUNT(gc64));
 	const uint32_t word_count = lj_u32(trace->header + LJ_TRACE_SNAPMAP_SIZE(gc64));
@@ -202,7 +208,6 @@ void trace_decode_snapshots(struct trace *trace, const struct traces *traces,
 	AUTO_FREE uint32_t *words = NULL;
 	AUTO_FREE uint8_t *snapshots = NULL;
 
-	trace->is_decoded = true;
 	if (!count || count > word_count || word_count > MAX_SNAPMAP_WORDS)
 		return;
 	offsets = calloc(count, sizeof(*offsets));
@@ -217,7 +222,8 @@ void trace_decode_snapshots(struct trace *trace, const struct traces *traces,
 	for (uint32_t i = 0; i < count; i++)
 		offsets[i] = lj_u16(snapshots + i * SNAPSHOT_BYTES + SNAPSHOT_CODE_OFFSET);
 	if (snapshots[SNAPSHOT_CODE_OFFSET])
-		trace_find_guards(trace, traces, heap->memory, offsets, count);
-	add_places(&(struct decoder){ trace, functions, heap, global }, snapshots, count, offsets,
-		   words, word_count);
+		trace_find_guards(decoding, offsets, count);
+	add_places(decoding, snapshots, count, offsets, words, word_count);
+	if (snapshots[SNAPSHOT_CODE_OFFSET])
+		trace_move_places_back(decoding);
 }

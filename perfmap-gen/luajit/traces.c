@@ -5,7 +5,7 @@
 /* In jit_State, the array's pointer is followed by the first free number and then the size. */
 #define ARRAY_SIZE_FIELD 12U
 /* The first instruction of the IR (REF_BASE) has the parent's number, then its exit's. */
-#define IR_PARENT_EXIT (0x8000U * 8 + 2)
+#define IR_PARENT_EXIT (IR_BIAS * IR_BYTES + 2)
 /*
  * A new trace may have both the number and the address of an old one, so a slot that looks the same
  * proves nothing. But traces go all at once, so each update reads only this many of them again.
@@ -51,6 +51,7 @@ static bool read_header(struct trace *trace, const struct heap *heap, uint64_t a
 	trace->number = number;
 	trace->code = lj_u64(header + LJ_TRACE_CODE(gc64));
 	trace->size = lj_u32(header + LJ_TRACE_CODE_SIZE(gc64));
+	trace->loop = lj_u32(header + LJ_TRACE_LOOP_OFFSET(gc64));
 	trace->stack_adjust = lj_u16(header + LJ_TRACE_STACK_ADJUST(gc64));
 	return lj_is_address(trace->code) && trace->size && trace->size <= MAX_TRACE_BYTES;
 }
@@ -121,6 +122,26 @@ static bool update_slot(struct traces *traces, struct functions *functions, cons
 	return had_trace || *slot;
 }
 
+static void decode(struct decoding decoding)
+{
+	struct trace *trace = decoding.trace;
+	const struct heap *heap = decoding.heap;
+	AUTO_FREE uint8_t *code = memory_copy(heap->memory, trace->code, trace->size);
+	const uint64_t dispatch = heap_is_gc64(heap) ? decoding.global + heap->layout->dispatch : 0;
+
+	trace->is_decoded = true;
+	decoding.code = code;
+	if (code && ir_read(&decoding.ir, heap, trace->header)) {
+		marks_find(&(struct machine_code){ code, trace->size, trace->code, dispatch },
+			   &decoding.marks);
+		trace_decode_snapshots(&decoding);
+		trace_share_code(&decoding);
+		trace_place_calls(&decoding);
+	}
+	ir_deinit(&decoding.ir);
+	vec_deinit(&decoding.marks);
+}
+
 bool traces_update(struct traces *traces, struct functions *functions, const struct heap *heap,
 		   uint64_t global)
 {
@@ -144,10 +165,12 @@ bool traces_update(struct traces *traces, struct functions *functions, const str
 		changed |= update_slot(traces, functions, heap, number, address, trusted);
 	}
 	vec_for_each(trace, &traces->by_number) {
-		if (!changed || !*trace || (*trace)->is_decoded)
-			continue;
-		trace_decode_snapshots(*trace, traces, functions, heap, global);
-		trace_place_calls(*trace, heap);
+		if (changed && *trace && !(*trace)->is_decoded)
+			decode((struct decoding){ .trace = *trace,
+						  .traces = traces,
+						  .functions = functions,
+						  .heap = heap,
+						  .global = global });
 	}
 	return changed;
 }

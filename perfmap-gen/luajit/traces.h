@@ -3,6 +3,8 @@
 #define PERFMAP_LUAJIT_TRACES_H
 
 #include "perfmap-gen/luajit/functions.h"
+#include "perfmap-gen/luajit/ir.h"
+#include "perfmap-gen/luajit/marks.h"
 
 struct trace_frame {
 	struct function *function; /* NULL for a built-in */
@@ -15,15 +17,20 @@ struct trace_place {
 	uint32_t first_frame; /* innermost first; the last is the frame that is on the Lua stack */
 	uint32_t frame_count;
 	bool after_tail_call; /* so that last frame has another function than the stack says */
+	bool is_estimate;     /* it lies between two snapshots; the rest is for those */
 	bool after_call;      /* its innermost function has just made a call */
-	bool at_return;	      /* or is about to return */
+	bool is_branch;	      /* it was taken for a comparison */
+	uint16_t first_ir;
 };
+
+typedef VEC(struct trace_place) trace_place_vec;
 
 struct trace {
 	uint64_t identity;
 	uint64_t address;
 	uint64_t code;
 	uint32_t size;
+	uint32_t loop; /* the offset of its loop's body, or 0 */
 	uint32_t stack_adjust;
 	uint32_t number;
 	uint32_t parent_exit; /* at which a side trace is entered */
@@ -31,7 +38,7 @@ struct trace {
 	bool is_decoded;
 	bool is_listed; /* the journal has it */
 	uint64_t since; /* when it came; the caller sets this */
-	VEC(struct trace_place) places;
+	trace_place_vec places;
 	VEC(struct trace_frame) frames;
 	OBJECT_ALIGNED uint8_t header[LJ_TRACE_MAX_BYTES];
 };
@@ -52,19 +59,32 @@ bool traces_update(struct traces *traces, struct functions *functions, const str
 /* The place of an address in the trace's code, or NULL if the trace does not tell. */
 const struct trace_place *trace_place_at(const struct trace *trace, uint64_t address);
 
-/* Those below serve traces_update(). This one fills `places` and `frames`. */
-void trace_decode_snapshots(struct trace *trace, const struct traces *traces,
-			    struct functions *functions, const struct heap *heap, uint64_t global);
+/* Those below serve traces_update(). */
+struct decoding {
+	struct trace *trace;
+	const struct traces *traces;
+	struct functions *functions;
+	const struct heap *heap;
+	uint64_t global;
+	const uint8_t *code;
+	mark_vec marks;
+	struct ir ir;
+};
+
+/* Fills `places` and `frames`. */
+void trace_decode_snapshots(const struct decoding *decoding);
 
 #define TRACE_NO_OFFSET UINT32_MAX
 
-/* For VMs that do not record it: where each snapshot's first guard is, or TRACE_NO_OFFSET. */
-void trace_find_guards(const struct trace *trace, const struct traces *traces,
-		       struct memory *memory, uint32_t *offsets, uint32_t count);
+/* For VMs that do not record where a snapshot's code is: its first guard, or TRACE_NO_OFFSET. */
+void trace_find_guards(const struct decoding *decoding, uint32_t *offsets, uint32_t count);
+/* Then moves each place from that guard back to where its snapshot was taken. */
+void trace_move_places_back(const struct decoding *decoding);
 
-bool trace_has_guard(const uint8_t *code, size_t size);
+/* Adds places for the functions and lines that ran between the snapshots. */
+void trace_share_code(const struct decoding *decoding);
 
 /* Gives each call to C a place of its own, where the snapshots tell more than the one around it. */
-void trace_place_calls(struct trace *trace, const struct heap *heap);
+void trace_place_calls(const struct decoding *decoding);
 
 #endif

@@ -1,22 +1,24 @@
 # Reads marked.paths, then lines of "MARKER<tab>STACK". A stack is right if it starts at the native
 # root and its chain is the marker's. A function writes the marker just after it is entered, or
-# returned to, so the chain may also be one call ahead of the marker or one behind.
+# returned to, so the chain may also be one call ahead of the marker or one behind. A line
+# "tail FROM TO" makes a tail call such a step. A recursion counts as one frame.
 
 function name_of(frame) {
 	if (frame ~ /^host_(call|visit)$/)
 		return frame
-	if (!sub(/^Lua:/, "", frame))
+	if (frame ~ /run_everyday/ || !sub(/^Lua:/, "", frame))
 		return ""
 	sub(/ .*/, "", frame)
 	return frame
 }
 
 # The longest known chain that starts this one. What follows it may only be built-ins.
-function place_of(frames, count, first,    i, chain, name, found, after) {
+function place_of(frames, count, first,    i, chain, name, last, found, after) {
 	for (i = first; i <= count; i++) {
 		name = name_of(frames[i])
-		if (name == "")
+		if (name == "" || name == last)
 			continue
+		last = name
 		chain = chain == "" ? name : chain " " name
 		if (chain in marker_of) {
 			found = marker_of[chain]
@@ -47,9 +49,15 @@ function verdict(marker, stack,    frames, count, first, place) {
 	place = place_of(frames, count, first + 1)
 	if (place == marker)
 		return "right"
-	if (place != "" && (parent_of(place) == marker || parent_of(marker) == place))
+	if (place != "" && (parent_of(place) == marker || parent_of(marker) == place || (marker, place) in tail_call))
 		return "right, in passing"
 	return "another chain"
+}
+
+NR == FNR && /^tail / {
+	split($0, words, " ")
+	tail_call[words[2], words[3]]
+	next
 }
 
 NR == FNR {
