@@ -70,11 +70,13 @@ ask() {
 	for build in luajit tarantool; do
 		start_lua "$build" names.lua
 		map=$(perfmap-luajit "$PID" | names)
-		for name in private_helper:2 exported:3 outer:4 nested:5 assigned:6 field:7 method:10; do
+		for name in private_helper:2 exported:3 outer:4 nested:5 assigned:6 field:7 method:10 each:13; do
 			contains "$map" "Lua:~${name%:*} lib/odd name.lua:${name#*:}"
 		done
 		contains "$map" "Lua:~lib/odd name.lua:7"
 		contains "$map" "Lua:~lib/odd name.lua:11"
+		contains "$map" "Lua:~lib/odd name.lua:12"
+		contains "$map" "Lua:~on_stack script:1"
 		contains "$map" 'Lua:~from_text [string "return function() -- no name was given..."]:2'
 		contains "$map" "Lua:~stripped bytecode:0"
 		contains "$map" "Lua:~nameless ?:0"

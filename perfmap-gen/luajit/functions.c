@@ -64,13 +64,23 @@ bool is_identifier(struct span name)
 	       !isdigit((unsigned char)name.data[0]);
 }
 
+/* A method that also serves as a metamethod is known by its own name. */
+static bool is_better(const struct function *function, struct span name, enum name_source source)
+{
+	if (source != function->name_source || !function->name)
+		return source > function->name_source;
+	return source != NAME_DEFINED && span_starts(span_of(function->name), "__") &&
+	       !span_starts(name, "__");
+}
+
 void functions_offer_name(struct functions *functions, struct function *function, struct span name,
 			  enum name_source source)
 {
 	const bool is_whole_file = !function->first_line && function->lines;
 	char *copy;
 
-	if (source <= function->name_source || is_whole_file || !name.data || !is_identifier(name))
+	if (is_whole_file || !name.data || !is_better(function, name, source) ||
+	    !is_identifier(name))
 		return;
 	copy = strndup(name.data, name.size);
 	if (!copy)
@@ -80,6 +90,23 @@ void functions_offer_name(struct functions *functions, struct function *function
 	free(function->name);
 	function->name = copy;
 	function->name_source = source;
+}
+
+void functions_offer_closure(struct functions *functions, struct function *function,
+			     uint64_t closure, struct span name, enum name_source source)
+{
+	if (source == NAME_NONE || function->name_source >= NAME_SHARED || !is_identifier(name))
+		return;
+	if (function->name && function->closure && function->closure != closure &&
+	    !span_is(name, function->name)) {
+		free(function->name);
+		function->name = NULL;
+		function->name_source = NAME_SHARED;
+		note_change(functions, function);
+	} else if (is_better(function, name, source)) {
+		functions_offer_name(functions, function, name, source);
+		function->closure = closure;
+	}
 }
 
 struct function *functions_add_lost(struct functions *functions, uint64_t identity,

@@ -17,6 +17,7 @@ enum name_source {
 	NAME_FIELD,   /* a key of any table */
 	NAME_EXPORT,  /* a global, or a key of a module */
 	NAME_LOCAL,   /* a variable at the top level of its own file */
+	NAME_SHARED,  /* none: its closures have different names, as those from a factory do */
 	NAME_DEFINED, /* what its definition was assigned to */
 };
 
@@ -30,13 +31,14 @@ struct function {
 	char *chunk;	 /* as the VM has it */
 	char *name;	 /* or NULL */
 	enum name_source name_source;
-	bool is_nested;	 /* we have read the function that defines it */
-	bool is_pinned;	 /* a trace or a stack refers to it, so it is never freed */
-	bool is_changed; /* it is in the list of changes */
-	bool is_listed;	 /* the journal has it, so `since` stays */
-	uint64_t since;	 /* when it came, or 0 once it has gone */
-	uint64_t seen;	 /* when it was last known to be there */
-	uint32_t number; /* in the file of stacks, or 0 */
+	uint64_t closure; /* that has this name, or 0 if the name is the definition's */
+	bool is_nested;	  /* we have read the function that defines it */
+	bool is_pinned;	  /* a trace or a stack refers to it, so it is never freed */
+	bool is_changed;  /* it is in the list of changes */
+	bool is_listed;	  /* the journal has it, so `since` stays */
+	uint64_t since;	  /* when it came, or 0 once it has gone */
+	uint64_t seen;	  /* when it was last known to be there */
+	uint32_t number;  /* in the file of stacks, or 0 */
 };
 
 struct functions {
@@ -63,6 +65,9 @@ void functions_retire(struct functions *functions, struct function *function);
 
 void functions_offer_name(struct functions *functions, struct function *function, struct span name,
 			  enum name_source source);
+/* The same, for a name that holds one of its closures. */
+void functions_offer_closure(struct functions *functions, struct function *function,
+			     uint64_t closure, struct span name, enum name_source source);
 
 static inline bool function_is_builtin(const struct function *function)
 {

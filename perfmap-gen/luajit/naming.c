@@ -108,7 +108,7 @@ static enum name_source source_of(const struct label *label, const struct functi
 	return strcmp(label->closure->chunk, function->chunk) == 0 ? NAME_LOCAL : NAME_IMPORT;
 }
 
-static void name_lua_function(struct naming *naming, struct function *function,
+static void name_lua_function(struct naming *naming, struct function *function, uint64_t closure,
 			      const struct label *label)
 {
 	char name[FUNCTION_MAX_NAME];
@@ -118,8 +118,8 @@ static void name_lua_function(struct naming *naming, struct function *function,
 			 SPAN_ARGS(label->name));
 		functions_offer_name(naming->functions, function, span_of(name), NAME_DEFINED);
 	} else {
-		functions_offer_name(naming->functions, function, label->name,
-				     source_of(label, function));
+		functions_offer_closure(naming->functions, function, closure, label->name,
+					source_of(label, function));
 	}
 }
 
@@ -152,7 +152,7 @@ static void name_function(struct naming *naming, const struct heap *heap, uint64
 	function = learn_closure(naming, heap, address);
 	if (!function)
 		return;
-	name_lua_function(naming, function, label);
+	name_lua_function(naming, function, address, label);
 	enqueue(naming, (struct holder){ .address = address, .type = LJ_FUNCTION });
 }
 

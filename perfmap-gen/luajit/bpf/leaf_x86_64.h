@@ -80,7 +80,7 @@ static __always_inline uint64_t link_in_register(const struct walk *walk)
 		bool builtin =
 			value - walk->thread.global < walk->vm.dispatch + LJ_DISPATCH_AND_STUBS;
 
-		return lj_link_is_lua(value) && !builtin && !on_lua_stack(walk, value) ? value : 0;
+		return lj_link_is_lua(value) && !builtin ? value : 0;
 	}
 	if (value >= LJ_LOWEST_ADDRESS ||
 	    (walk->frame.id != LJ_ID_LUA && walk->frame.id != ID_NOTHING))
@@ -90,6 +90,11 @@ static __always_inline uint64_t link_in_register(const struct walk *walk)
 
 static __always_inline bool start_in_interpreter(struct walk *walk, struct start *start)
 {
+	/* While a return to C moves the results, rbx holds the base that the thread will get. */
+	if (on_lua_stack(walk, walk->bx)) {
+		start->base = walk->bx;
+		return true;
+	}
 	/* Any farther, and the interpreter is building or removing a C frame below this one. */
 	if (walk->thread.cframe - walk->out.sp > LJ_TRACE_STACK || !load_frame(walk, walk->dx))
 		return false;

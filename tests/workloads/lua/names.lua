@@ -11,6 +11,9 @@ end
 M.alias = private_helper
 M.class = setmetatable({}, { __index = { method = function() return 5 end } })
 M.handlers = { ["GET /"] = function() return 6 end }
+for _, digest in ipairs({ "md5", "sha1" }) do M[digest] = function() return digest end end
+M.list = { each = function() return 9 end }
+M.list.__pairs, M.list.__ipairs, M.list.__call = M.list.each, M.list.each, M.list.each
 return M
 ]], "@lib/odd name.lua"))()
 package.loaded.odd = module
@@ -18,8 +21,10 @@ _G.from_text = assert(loadstring("\n  return function() -- no name was given\nen
 _G.stripped = assert(loadstring(string.dump(function() return 7 end, true), "=bytecode"))
 _G.nameless = assert(loadstring(string.dump(function() return 8 end, true)))
 _G.hostile = assert(loadstring("return function() end", "=tab\there\nnewline"))()
+local kept = assert(loadstring("return { on_stack = function() end }", "=script"))()
 collectgarbage()
 print("ready")
 io.stdout:flush()
 require("ffi").cdef("int pause(void);")
 require("ffi").C.pause()
+return kept
