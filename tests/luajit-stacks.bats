@@ -121,7 +121,7 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 
 @test "a Node addon that runs Lua which calls C gives one stack" {
 	start_ready node "$TESTS/../examples/mixed/shop.js" "$BUILD/examples/mixed.node"
-	record_lua 50 -F 999
+	perfmap-record -F 999 -p "$PID" -- bash -c "run_for 50 $PID"
 	stacks perf.data | grep compute_tax |
 		mostly 90 'node::Start.*;JS:(handleOrder|serveOrders) .*;price_order;lua_pcall;Lua:price .*rules.lua:19;Lua:price_item .*rules.lua:13;compute_tax'
 }

@@ -54,7 +54,8 @@ this for you.
 	their first sample on, except on tracepoints and probes.
 
 	Without BPF it warns once and goes on, and samples get their innermost Lua
-	function only.
+	function only. A C function that the interpreter called has none: its caller is
+	written only on the Lua stack, which perf does not copy.
 
 *--serve*
 	Print *ready*, then read PIDs from standard input, one a line, until its end
@@ -78,15 +79,34 @@ A Lua function has no name of its own. It gets the first of these that exists:
 . a key of any other table;
 . a top-level *local* of another file.
 
-Otherwise it is known by its file and line, as a whole file is (line 0). Code
-that was loaded from a long string is called *[string "*_first line_*..."]*, and
-stripped bytecode without a name *?*.
+Otherwise it is known by its file and line, as a whole file is (line 0). So is a
+function whose closures are held under different names, as those from a factory
+are. Code that was loaded from a long string is called
+*[string "*_first line_*..."]*, and stripped bytecode without a name *?*. Stripped
+bytecode has neither lines nor the names of variables, so all of a file's functions
+that no table holds count as one.
 
-A trace has no frames for the functions that it inlined. They are restored from
-its snapshots, which tell a function only where the trace could leave it. Code
-between two such points goes to the function of the first, so a small function
-without a branch or type check shows as its caller. For exact figures on one
-module, call *jit.off(true, true)* at its top.
+# INLINED FUNCTIONS
+
+A trace has no frames for the functions that it inlined. Its snapshots give them
+exactly, but only at the points where the trace could be left. Between two such
+points the bytecode is followed, through any calls whose function the trace names,
+and the machine code is shared out by the keys, calls, stores and arithmetic in
+it. Functions and lines inside a trace are therefore estimates. On four programs,
+luacheck among them, 90% to 98% of the samples in traces had the right innermost
+function; on a fifth, full of metamethods, 79% to 90%.
+
+These remain:
+
+- Work is placed where the compiler left it. A value that two functions compute, or
+  that was moved out of a loop, counts for the first.
+- A metamethod or a recursive call has no frame unless a snapshot lies in it. Its work
+  goes to its caller, or to the function that runs next.
+- Two built-ins in a row, in different functions, may get each other's calls to C.
+- A trace runs the collector at its start, so that time goes to the function that is
+  running there, not to those that allocate.
+
+For exact figures on one module, call *jit.off(true, true)* at its top.
 
 # RIGHTS
 
@@ -108,8 +128,10 @@ perfmap-resolve && perf report
 
 # OVERHEAD
 
-The walker runs in the target's time, for some microseconds at each sample, and
-longer on deeper stacks. On a tracepoint, every other process on the machine pays
+The walker runs in the target's time. A sample costs about 4 microseconds, and 0.2 to
+0.8 more for each Lua frame: the most where the functions lie far apart in a large
+heap. For 20 frames that is 0.1% to 0.2% at the default 99 Hz, and ten times as
+much at 999 Hz. On a tracepoint, every other process on the machine pays
 for one table look-up each time that it passes there; nothing of it is recorded.
 
 Everything else is our own CPU time. A search takes as long as copying the heap.
@@ -130,8 +152,8 @@ than 1 KiB of C stack lies between them.
 The walker takes 4,096 processes, and holds 8 MiB of stacks for us. What does not
 fit is dropped, and *perfmap-resolve*(1) reports how many.
 
-Names are sought in the 200,000 tables and closures nearest to the modules and
-globals, 16,384 keys of each, and may have 127 bytes. A chunk's name is cut at
+Names are sought in the 200,000 tables and closures nearest to the modules,
+globals and stacks, 16,384 keys of each, and may have 127 bytes. A chunk's name is cut at
 4,096 bytes.
 
 Without the walker, traces are looked at every 10 ms and functions every 5 to 250

@@ -25,6 +25,7 @@ enum ir_opcode {
 #define IR_IS_GUARD 0x80U
 /* From a check of a function to its key: perhaps its prototype, the load, and the lookup. */
 #define MAX_HOPS 3
+#define MAX_LOOKUPS 1024U
 
 /* IRIns */
 struct ir_instruction {
@@ -71,9 +72,12 @@ static uint64_t object_at(const struct ir *ir, uint32_t number, enum lj_type typ
 static struct callee callee_of(const struct heap *heap, uint64_t function)
 {
 	const bool gc64 = heap_is_gc64(heap);
-	struct callee callee = { .object = function };
+	struct callee callee = {
+		.object = function,
+		.id = (uint8_t)memory_integer(heap->memory, function + LJ_FUNCTION_ID(gc64), 1),
+	};
 
-	if (memory_integer(heap->memory, function + LJ_FUNCTION_ID(gc64), 1) == LJ_ID_LUA)
+	if (callee.id == LJ_ID_LUA)
 		callee.proto = heap_ref(heap, function + LJ_FUNCTION_BYTECODE(gc64)) -
 			       LJ_PROTO_BYTES(gc64);
 	return callee;
@@ -146,7 +150,7 @@ bool ir_read(struct ir *ir, const struct heap *heap, const uint8_t *trace_header
 	for (uint32_t at = first; at < IR_BIAS;
 	     at += 1 + is_wide(ir, instruction_at(ir, at).opcode))
 		is_whole &= add_constant(ir, at);
-	for (uint32_t at = IR_BIAS; at < end; at++)
+	for (uint32_t at = IR_BIAS; at < end && ir->lookups.count < MAX_LOOKUPS; at++)
 		is_whole &= add_lookup(ir, at);
 	return is_whole;
 }

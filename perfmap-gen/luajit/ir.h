@@ -18,6 +18,7 @@
 struct callee {
 	uint64_t object; /* the closure, or 0 if any closure of the prototype will do */
 	uint64_t proto;	 /* 0 for a built-in */
+	uint8_t id;
 };
 
 /* A check that a function is the one that was recorded. */

@@ -5,7 +5,9 @@
 /* In place of a name, a variable that the compiler made has one byte below this (VARNAME__MAX). */
 #define FIRST_NAME_BYTE 7
 #define MAX_BYTECODE_BYTES (4 * MIB)
+/* How many instructions back a search goes. */
 #define MAX_SOURCE_DISTANCE 256U
+#define MAX_LOOP_LENGTH 1024U
 
 static uint64_t string_key(const struct heap *heap, uint64_t address)
 {
@@ -196,7 +198,7 @@ static uint32_t jump_target(const struct proto *proto, uint32_t index)
  */
 static uint32_t compiled_loop_body(const struct proto *proto, uint32_t index, bool is_numeric)
 {
-	for (uint32_t at = 1; at < index; at++) {
+	for (uint32_t at = index - MIN(index, MAX_LOOP_LENGTH); at < index; at++) {
 		const uint32_t opcode = OPCODE(proto_instruction(proto, at));
 
 		if (is_numeric ? (opcode == OP_FORI || opcode == OP_JFORI) &&

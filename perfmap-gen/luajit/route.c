@@ -99,6 +99,42 @@ static bool is_running(const struct route *route, uint32_t step, const struct fu
 
 static uint32_t add_leg(struct route *route, const struct stretch *stretch, const struct leg *leg);
 
+static struct function *function_of(const struct route *route, struct callee callee)
+{
+	return callee.proto ? functions_learn(route->functions, route->ir->heap, callee.proto)
+			    : NULL;
+}
+
+/* Adds the whole of a function that the step `call` enters, if that can be told. */
+static void add_callee(struct route *route, const struct stretch *stretch, uint32_t call,
+		       const struct leg *inner)
+{
+	if (!inner->function || inner->depth > MAX_INLINED_DEPTH ||
+	    route->steps.count == MAX_STEPS || is_running(route, call, inner->function))
+		return;
+	route->steps.items[call].kind = STEP_ENTRY;
+	inner->function->is_pinned = true;
+	add_leg(route, stretch, inner);
+}
+
+/* pcall() and xpcall() have a frame of their own, and call their first argument. */
+static void add_protected(struct route *route, const struct stretch *stretch, uint32_t call,
+			  uint32_t id, struct leg inner)
+{
+	const struct step *step = &route->steps.items[call];
+	const struct proto *proto = step->proto;
+	const uint32_t index = step->frame.index;
+	const uint32_t slot = OPERAND_A(proto_instruction(proto, index)) +
+			      LJ_FRAME_BYTES(proto->gc64) / LJ_SLOT_SIZE;
+	const struct callee callee =
+		find_callee(route, stretch, proto, proto_source(proto, index, slot));
+
+	inner.caller = add_step(route, &inner, id, STEP_CALLER);
+	inner.function = function_of(route, callee);
+	inner.successor = NULL;
+	add_callee(route, stretch, call, &inner);
+}
+
 static void add_call(struct route *route, const struct stretch *stretch, const struct leg *leg,
 		     const struct proto *proto, uint32_t index)
 {
@@ -109,9 +145,7 @@ static void add_call(struct route *route, const struct stretch *stretch, const s
 	const uint32_t call = add_step(route, leg, index, STEP_UNKNOWN);
 	struct step *step = &route->steps.items[call];
 	const struct leg inner = {
-		.function = callee.proto ? functions_learn(route->functions, route->ir->heap,
-							   callee.proto)
-					 : NULL,
+		.function = function_of(route, callee),
 		.caller = is_tail ? leg->caller : call,
 		.after_tail_call = leg->after_tail_call || (is_tail && leg->caller == ROUTE_NONE),
 		.goal = ROUTE_NONE,
@@ -120,17 +154,14 @@ static void add_call(struct route *route, const struct stretch *stretch, const s
 	};
 
 	step->callee = callee.object;
-	if (callee.object && !callee.proto) {
+	if (callee.id == LJ_ID_PCALL || callee.id == LJ_ID_XPCALL)
+		add_protected(route, stretch, call, callee.id, inner);
+	else if (callee.id != LJ_ID_LUA)
 		step->kind = is_intrinsic(route, proto, source) ? STEP_INTRINSIC : STEP_BUILTIN;
-	} else if (is_tail && leg->successor &&
-		   (!inner.function || inner.function == leg->successor)) {
+	else if (inner.successor && (!inner.function || inner.function == inner.successor))
 		step->kind = STEP_ENTRY;
-	} else if (inner.function && inner.depth <= MAX_INLINED_DEPTH &&
-		   route->steps.count < MAX_STEPS && !is_running(route, call, inner.function)) {
-		step->kind = STEP_ENTRY;
-		inner.function->is_pinned = true;
-		add_leg(route, stretch, &inner);
-	}
+	else
+		add_callee(route, stretch, call, &inner);
 }
 
 static path_vec find_path(struct route *route, const struct stretch *stretch, const struct leg *leg)

@@ -226,7 +226,7 @@ static bool match_clues(struct sharer *sharer)
 	AUTO_FREE int32_t *best = NULL;
 
 	sharer->pairs += rows * columns;
-	if (columns > MAX_MARKS || sharer->pairs > MAX_PAIRS)
+	if (sharer->pairs > MAX_PAIRS)
 		return false;
 	best = calloc((rows + 1) * width, sizeof(*best));
 	if (!best)
@@ -352,9 +352,21 @@ static void share_stretch(struct sharer *sharer)
 	sharer->end = sharer->stretch.to->offset;
 	if (!sharer->start || sharer->start == sharer->trace->loop)
 		pass_collection(sharer);
-	if (route_find(&sharer->route, &sharer->stretch) && sharer->start < sharer->end &&
-	    gather_clues(sharer) && match_clues(sharer))
+	sharer->route.steps.count = 0;
+	if (sharer->stretch.mark_count > MAX_MARKS)
+		sharer->route.branch = ROUTE_NONE;
+	else if (route_find(&sharer->route, &sharer->stretch) && sharer->start < sharer->end &&
+		 gather_clues(sharer) && match_clues(sharer))
 		place_steps(sharer);
+}
+
+/* Whether the call before the next snapshot was one of a Lua function, and so not of C. */
+static bool ends_in_return(const struct route *route)
+{
+	const size_t count = route->steps.count;
+
+	return count >= 2 &&
+	       route->steps.items[count - 2].caller != route->steps.items[count - 1].caller;
 }
 
 /* A loop's last snapshot is followed by the rest of the iteration, and so by its first. */
@@ -393,9 +405,10 @@ void trace_share_code(const struct decoding *decoding)
 	if (!marks->items)
 		return;
 	for (size_t i = 0; i < trace->places.count; i++) {
-		const struct trace_place *from = &trace->places.items[i];
+		struct trace_place *from = &trace->places.items[i];
 		const struct trace_place *to = i + 1 < trace->places.count ? from + 1 : &end;
 
+		from->after_call &= !ends_in_return(&sharer.route);
 		first = first_mark_from(marks, first, from->offset);
 		sharer.stretch = (struct stretch){
 			.from = from,
