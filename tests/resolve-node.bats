@@ -170,3 +170,12 @@ judge_churn() {
 	perf annotate --stdio -s "$(stacks perf.data | grep -om1 'JS:matchField [^;]*')" >listing
 	grep -A2 -F 'score += (rule.limit * value + i) % 7' listing | grep -E '^ +[1-9][0-9]*\.[0-9]+ +:'
 }
+
+@test "Node's own frames have names when its text is on huge pages" {
+	start_ready node --use-largepages=on "$RULES"
+	[ "$(<"$LOG")" = ready ] || skip "$(head -n 1 "$LOG")"
+	perfmap-inject -q "$PID"
+	record_main_thread --call-graph dwarf,16384
+	perfmap-resolve -q
+	holds "$(stacks perf.data | share '^_start;.*node::Start.*;JS:main ') > 90"
+}

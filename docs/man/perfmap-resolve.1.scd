@@ -95,7 +95,8 @@ runs.
 
 A binary is taken from _FILE.perfmap/binaries/PID/_, from the running process,
 from its path, or from the build-id cache. One at its path must have the recorded
-build id, if there is one.
+build id or, where perf saved none, be older than the recording. Text that a program
+has moved to huge pages (*node --use-largepages*) is taken for its file's.
 
 # SOURCE MAPS
 

@@ -247,6 +247,28 @@ static bool apply(struct perf_processes *processes, const struct perf_meta *meta
 	return perf_space_add(&process->space, change->mapping);
 }
 
+/*
+ * A program that moves its text to huge pages, as node --use-largepages does, leaves anonymous
+ * memory between what remains of its file on either side. That is still the file's code.
+ */
+static void recognise_moved_text(const struct perf_process *process, struct perf_mapping *hole)
+{
+	struct perf_period unused = { 0, UINT64_MAX };
+	const struct perf_mapping *below =
+		perf_space_find(&process->space, hole->start - 1, hole->time, &unused);
+	const struct perf_mapping *above =
+		perf_space_find(&process->space, hole->end, hole->time, &unused);
+
+	if (!below || !above || below->anonymous || below->path != above->path ||
+	    below->start - below->file_offset != above->start - above->file_offset)
+		return;
+	hole->file_offset = below->file_offset + (hole->start - below->start);
+	hole->path = below->path;
+	hole->inode = below->inode;
+	hole->build_id = below->build_id;
+	hole->anonymous = false;
+}
+
 static int compare_changes(const void *left, const void *right)
 {
 	const struct perf_change *a = left, *b = right;
@@ -263,6 +285,11 @@ bool perf_processes_settle(struct perf_processes *processes, const struct perf_m
 	vec_for_each(change, &processes->pending)
 		if (!apply(processes, meta, change))
 			return error_nomem(err);
+	vec_for_each(change, &processes->pending)
+		if (change->kind == CHANGE_MAP && change->mapping->anonymous)
+			recognise_moved_text(
+				perf_processes_at(processes, change->pid, change->time),
+				change->mapping);
 	processes->pending.count = 0;
 	return true;
 }

@@ -123,6 +123,20 @@ static bool put_mmap(struct rewrite *rewrite, const struct perf_record *record,
 	return out && (size || perf_writer_put(rewrite->writer, record->data, record->size, err));
 }
 
+/* What is recorded as anonymous memory may be known to hold a file's code. */
+static struct perf_mmap as_known(const struct perf_process *process, uint64_t time,
+				 struct perf_mmap mmap)
+{
+	struct perf_period unused = { 0, TIME_NEVER };
+	const struct perf_mapping *known = perf_process_mapping(process, mmap.start, time, &unused);
+
+	if (known && !known->anonymous && perf_path_is_anonymous(mmap.path)) {
+		mmap.path = known->path;
+		mmap.file_offset = known->file_offset + (mmap.start - known->start);
+	}
+	return mmap;
+}
+
 static bool rewrite_mmap(struct rewrite *rewrite, const struct perf_record *record,
 			 struct error *err)
 {
@@ -130,18 +144,22 @@ static bool rewrite_mmap(struct rewrite *rewrite, const struct perf_record *reco
 	uint64_t time = perf_record_time(perf_reader_meta(resolver->reader), record);
 	struct perf_process *process = NULL;
 	AUTO_FREE char *saved = NULL;
-	struct perf_mmap mmap;
+	struct perf_mmap mmap, known;
 
 	if (perf_mmap_parse(record, &mmap) && mmap.executable)
 		process = perf_processes_at(&resolver->processes, mmap.pid, time);
-	if (process && perf_path_is_anonymous(mmap.path) &&
+	if (!process)
+		return perf_writer_put(rewrite->writer, record->data, record->size, err);
+	known = as_known(process, time, mmap);
+	if (perf_path_is_anonymous(known.path) &&
 	    target_outgrew_map(resolver, target_of(resolver, process)))
 		return put_mmap(rewrite, record, &mmap, JIT_MEMORY, mmap.start, err);
-	if (process)
-		saved = saved_binary_path(resolver, process, mmap.path);
+	saved = saved_binary_path(resolver, process, known.path);
 	if (saved)
 		return publish_saved_binary(&rewrite->publisher, saved, err) &&
-		       put_mmap(rewrite, record, &mmap, saved, mmap.file_offset, err);
+		       put_mmap(rewrite, record, &mmap, saved, known.file_offset, err);
+	if (known.path != mmap.path)
+		return put_mmap(rewrite, record, &mmap, known.path, known.file_offset, err);
 	return perf_writer_put(rewrite->writer, record->data, record->size, err);
 }
 
