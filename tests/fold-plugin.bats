@@ -194,3 +194,11 @@ busy() { grep -E 'descend|vfs_read'; }
 	wait "$PID"
 	grep -q spin folded
 }
+
+@test "fold and its plugin: a resolved method that is named like a tier keeps its name" {
+	perfmap-record -q -- node -e 'const operators = {
+		"+"(sum) { for (let i = 0; i < 1e6; i++) sum = (sum + i) | 0; return sum } }
+		for (const before = process.cpuUsage(); process.cpuUsage(before).user < 1e5;) operators["+"](1)'
+	contains "$(perfmap-fold)" ';JS:+ [eval]:2'
+	contains "$(perf script --dlfilter "$BUILD/lib/perfmap-fold.so")" ';JS:+ [eval]:2'
+}

@@ -131,7 +131,8 @@ static bool name_found(struct profile *profile, const struct perf_dlfilter_al *f
 
 	if (found->sym)
 		return profile_name(profile, span_of(found->sym),
-				    in_kernel ? NAME_KERNEL : NAME_USER, frame);
+				    in_kernel ? NAME_KERNEL : profile_kind_in_file(found->dso),
+				    frame);
 	return profile_name_file(profile, has_file ? found->dso : NULL, in_kernel, frame);
 }
 

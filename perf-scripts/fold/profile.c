@@ -109,6 +109,14 @@ bool profile_name(struct profile *profile, struct span name, enum name_kind kind
 	return name_anew(profile, name, kind, frame) && vec_push(&profile->named, *frame);
 }
 
+/* Folding them again would take a method that is called "+" for a tier. */
+enum name_kind profile_kind_in_file(const char *path)
+{
+	struct span file = span_of(path ? path : "");
+
+	return span_ends(file, "/js.so") && strstr(path, ".perfmap/") ? NAME_PLAIN : NAME_USER;
+}
+
 bool profile_name_file(struct profile *profile, const char *path, bool in_kernel, uint32_t *frame)
 {
 	CLEANUP(text_deinit) struct text name = { 0 };

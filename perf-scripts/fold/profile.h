@@ -69,6 +69,9 @@ bool profile_add_event(struct profile *profile, const char *name,
 
 bool profile_name(struct profile *profile, struct span name, enum name_kind kind, uint32_t *frame);
 
+/* The kind of the names in a user file. `path` may be NULL. */
+enum name_kind profile_kind_in_file(const char *path);
+
 /* For an address that has no symbol: the name of its file, which may be NULL, in brackets. */
 bool profile_name_file(struct profile *profile, const char *path, bool in_kernel, uint32_t *frame);
 

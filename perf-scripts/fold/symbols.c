@@ -236,7 +236,8 @@ static bool name_in_file(struct symbols *symbols, struct source *source,
 		add_function(&source->binary, offset, &name);
 	if (!name.size)
 		return profile_name_file(symbols->profile, mapping->path, false, frame);
-	return !name.failed && profile_name(symbols->profile, text_span(&name), NAME_USER, frame);
+	return !name.failed && profile_name(symbols->profile, text_span(&name),
+					    profile_kind_in_file(mapping->path), frame);
 }
 
 static bool name_in_map(struct symbols *symbols, const struct source *source, uint64_t address,
