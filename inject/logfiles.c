@@ -142,11 +142,6 @@ static bool place_journal(struct place *place, const struct target *target, bool
 	return true;
 }
 
-static uint64_t ns_of(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 static bool predates(const struct stat *file, const struct process *process)
 {
 	uint64_t start = process->start_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
@@ -154,7 +149,8 @@ static bool predates(const struct stat *file, const struct process *process)
 
 	clock_gettime(CLOCK_REALTIME, &wall);
 	clock_gettime(CLOCK_BOOTTIME, &boot);
-	return ns_of(file->st_mtim) + CLOCK_SLACK < ns_of(wall) - ns_of(boot) + start;
+	return timespec_ns(file->st_mtim) + CLOCK_SLACK <
+	       timespec_ns(wall) - timespec_ns(boot) + start;
 }
 
 static bool open_map(struct logfiles *logs, const struct target *target, struct error *err)

@@ -77,5 +77,8 @@ bool serve_process(const struct request *request, pid_t pid, struct error *err)
 		return refuse_preloaded(&target, &channel, err);
 	if (request->action == ACTION_STOP)
 		return stop(&target, &channel, err);
-	return attach(&target, &channel, err);
+	if (attach(&target, &channel, err))
+		return true;
+	target_blame_ending(&target, err);
+	return false;
 }

@@ -31,6 +31,17 @@ static bool report_exit(const struct target *target, struct error *err)
 	return error_code(err, ESRCH, "%d: the process has exited", target->pid);
 }
 
+void target_blame_ending(struct target *target, struct error *err)
+{
+	struct error change;
+
+	if (process_flags(&target->process) & PF_EXITING)
+		report_exit(target, err);
+	else if (target->mappings.count && !target_recognise(target, &change) &&
+		 change.code == ESRCH)
+		*err = change;
+}
+
 bool target_recognise(struct target *target, struct error *err)
 {
 	bool was_node = target->mappings.count > 0;
@@ -46,7 +57,8 @@ bool target_recognise(struct target *target, struct error *err)
 	if (!known)
 		return false;
 	if (was_node)
-		return error_set(err, "%d: it has exited or become another program", target->pid);
+		return error_code(err, ESRCH, "%d: it has exited or become another program",
+				  target->pid);
 	error_set(err, "%d: not a Node.js process (%s maps no Node.js code)", target->pid,
 		  target->process.name);
 	if (runtimes & RUNTIME_LUAJIT)

@@ -25,6 +25,9 @@ void target_close(struct target *target);
 /* Fails unless it is Node.js now. */
 bool target_recognise(struct target *target, struct error *err);
 
+/* Any step can fail when the process exits or execs. If it has, that replaces the error. */
+void target_blame_ending(struct target *target, struct error *err);
+
 /* Fails if it is traced; or, with the code EBUSY, stopped or frozen. It is not ours to wake. */
 bool target_check_running(const struct target *target, struct error *err);
 

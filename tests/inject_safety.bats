@@ -144,7 +144,7 @@ own_tmp_script() {
 		injector=$!
 		wait_until status_is on
 		echo >slow
-		wait "$injector" || grep -qE "$PID: .*(exited|another program)" errors
+		wait "$injector" || grep -qE "$PID: .*(exited|another program)" errors || { cat errors && false; }
 		[ "$(cat "$LOG")" = ready ]
 	done
 	wait_until grep -qx sleep "/proc/$PID/comm"
