@@ -180,6 +180,16 @@ perf_below() {
 	[ -z "$(ls elsewhere)" ]
 }
 
+@test "record: a perf that trips over an exiting thread is started again" {
+	printf '#!/bin/sh\n[ -e tripped ] && exec perf "$@"\n: >tripped\necho "%s" >&2; exit 255\n' \
+		'WARNING: Ignored open failure for pid 7' >tripping
+	chmod +x tripping
+	start sh -c 'while :; do :; done'
+	perfmap-record --perf ./tripping -p "$PID" -- true
+	[ -e tripped ]
+	perf evlist | grep -q cpu-clock
+}
+
 @test "record: a perf that is done before it has said that it is ready has not failed" {
 	start sh -c 'while :; do :; done'
 	printf '#!/bin/sh\nexec perf record -q -e cpu-clock -o perf.data.raw -p %s -- sleep 0.2\n' "$PID" >hasty

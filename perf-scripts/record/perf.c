@@ -118,6 +118,10 @@ static bool explain_failure(const struct perf *perf, struct error *err)
 		  *text ? ":" : "", text);
 	if (strstr(text, "perf_event_mlock_kb") || strstr(text, "failed to mmap"))
 		err->code = ENOMEM;
+	/* It means to ignore a thread that exits as it opens its events, but may trip over it
+	 * later. */
+	if (strstr(text, "Ignored open failure") || strstr(text, "No such process"))
+		err->code = ESRCH;
 	if (strstr(text, "unknown option") || strstr(text, "unknown switch") ||
 	    strstr(text, "Ambiguous option"))
 		err->code = EINVAL;

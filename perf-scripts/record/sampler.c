@@ -94,6 +94,8 @@ static bool adjust(struct sampler *sampler, const struct error *failure)
 	}
 	if (sampler->misused)
 		return false;
+	if (failure->code == ESRCH)
+		return true;
 	if (failure->code == EACCES)
 		return leave_out_refused(sampler);
 	/* The user's other recordings count against the memory that this one may lock. */
