@@ -81,6 +81,7 @@ load record
 	wait_until grep -q ready "$LOG"
 	run perfmap-record -p "$PID" -- sleep 0.3
 	contains "$output" "--tree -p $PID"
+	contains "$output" "0 samples"$'\n  an idle process gives none'
 	perfmap-record --tree -p "$PID" -- sh -c 'echo >go; until [ -e done ]; do sleep 0.1; done'
 	names 'JS:earlyWork' 15
 	names 'JS:laterWork' 10

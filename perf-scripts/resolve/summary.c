@@ -368,6 +368,12 @@ static void add_next_command(struct summary *summary, const struct destination *
 				    deepest);
 		return;
 	}
+	if (!summary->resolver->totals.samples) {
+		text_printf(out,
+			    "\n  an idle process gives none: record for longer, or see where it "
+			    "waits with perfmap-record --off-cpu");
+		return;
+	}
 	text_printf(out, "\n  next: perf report");
 	if (strcmp(destination->path, "perf.data") != 0) {
 		text_printf(out, " -i ");
