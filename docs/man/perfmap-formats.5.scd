@@ -192,8 +192,8 @@ microseconds, or within 20 ms if the registers are the same.
 # FOLDED STACKS
 
 A line for each distinct stack: its frames from the root, joined by *;*, then a
-space and a count. In a name, *;* becomes *:* and control bytes *\\xHH*. A kernel
-frame ends in *\_[k]*.
+space and a count. In a name, *;* becomes *:*, and control bytes and those that
+are not UTF-8 *\\xHH*. A kernel frame ends in *\_[k]*.
 
 Counts are samples, unless a line with a count of 0 gives the unit. Other tools
 draw nothing for it:
