@@ -3,6 +3,7 @@
 
 # shellcheck disable=SC2034
 LUAJITS=(luajit tarantool luajit-conda luajit-openresty)
+RECORD_AS=()
 
 # start_lua RUNTIME SCRIPT [ARGUMENT]... starts a workload of workloads/lua, from that folder.
 start_lua() {
@@ -33,9 +34,11 @@ export -f cpu_ticks has_run_until run_for stat_field wait_until
 
 # record_lua TICKS [OPTION]... records $PID to perf.data for that long. It stands still until then:
 # how long the start takes depends on the machine's load, and samples from it have no Lua stack.
+# The array RECORD_AS may hold a prefix for the command.
 record_lua() {
 	kill -STOP "$PID"
-	perfmap-record -F 1999 "${@:2}" -p "$PID" -- bash -c "kill -CONT $PID; run_for $1 $PID" 2>record.log ||
+	"${RECORD_AS[@]}" perfmap-record -F 1999 "${@:2}" -p "$PID" -- \
+		bash -c "kill -CONT $PID; run_for $1 $PID" 2>record.log ||
 		{ cat record.log >&2 && return 1; }
 }
 

@@ -85,6 +85,13 @@ ask() {
 	done
 }
 
+@test "a freed file does not name the function that took its own function's address" {
+	start_lua tarantool freed.lua
+	map=$(perfmap-luajit "$PID" | names)
+	contains "$map" "Lua:~live600:1"
+	run -1 grep 'stale live' <<<"$map"
+}
+
 @test "it only reads: no page is allocated or unshared, and the process is never stopped" {
 	start_lua luajit shapes.lua untouched
 	fork=$(children_of "$PID" | tr -d ' ')

@@ -173,6 +173,23 @@ static struct span defined_name(const struct proto *proto, const struct heap *he
 	return heap_string(heap, proto_object(proto, key), buffer, FUNCTION_MAX_NAME);
 }
 
+/*
+ * A search also finds prototypes that were freed, and other functions may since have taken the
+ * addresses of their children. A true child is of the same chunk, and is made on one of its lines.
+ */
+static bool defines(const struct proto *parent, const struct heap *heap, uint32_t index,
+		    uint64_t address)
+{
+	const bool gc64 = parent->gc64;
+	struct proto child;
+
+	return proto_init(&child, heap, address) &&
+	       lj_ref(child.header + LJ_PROTO_CHUNK(gc64), gc64) ==
+		       lj_ref(parent->header + LJ_PROTO_CHUNK(gc64), gc64) &&
+	       proto_line(parent, index) - child.first_line <=
+		       lj_u32(child.header + LJ_PROTO_LINE_COUNT(gc64));
+}
+
 static struct function *learn(struct functions *functions, const struct heap *heap,
 			      uint64_t address, unsigned int depth);
 
@@ -183,12 +200,12 @@ static void learn_children(struct functions *functions, const struct heap *heap,
 
 	for (uint32_t i = 0; depth < MAX_NESTING && i < proto->instructions; i++) {
 		const uint32_t instruction = proto_instruction(proto, i);
+		const uint64_t address = proto_object(proto, OPERAND_D(instruction));
 		struct function *child;
 
-		if (OPCODE(instruction) != OP_FNEW)
+		if (OPCODE(instruction) != OP_FNEW || !defines(proto, heap, i, address))
 			continue;
-		child = learn(functions, heap, proto_object(proto, OPERAND_D(instruction)),
-			      depth + 1);
+		child = learn(functions, heap, address, depth + 1);
 		if (!child || child->is_nested)
 			continue;
 		child->is_nested = true;
