@@ -19,18 +19,35 @@ bool perf_has_ended(struct perf *perf)
 	return !perf->pid || child_poll(&perf->pid, &perf->status);
 }
 
-/* perf answers between rounds of reading its rings, so only once it is ready. */
-static bool command(struct perf *perf, const char *line)
+static size_t count_lines(const char *text, size_t size)
+{
+	size_t lines = 0;
+
+	for (size_t i = 0; i < size; i++)
+		lines += text[i] == '\n';
+	return lines;
+}
+
+/* A command a line. perf answers each between rounds of reading its rings, so only once ready. */
+static bool command(struct perf *perf, const char *lines)
 {
 	struct pollfd answered = { .fd = perf->control, .events = POLLIN };
-	char answer[16];
+	char answers[64];
 
-	if (send(perf->control, line, strlen(line), MSG_NOSIGNAL) < 0)
+	if (send(perf->control, lines, strlen(lines), MSG_NOSIGNAL) < 0)
 		return false;
-	while (poll(&answered, 1, POLL_MS) <= 0)
-		if (perf_has_ended(perf))
+	for (size_t due = count_lines(lines, strlen(lines)); due;) {
+		ssize_t got;
+
+		while (poll(&answered, 1, POLL_MS) <= 0)
+			if (perf_has_ended(perf))
+				return false;
+		got = read(perf->control, answers, sizeof(answers));
+		if (got <= 0)
 			return false;
-	return read(perf->control, answer, sizeof(answer)) > 0;
+		due -= MIN(due, count_lines(answers, (size_t)got));
+	}
+	return true;
 }
 
 static bool has_output(const char *output)
@@ -179,24 +196,28 @@ static bool take_answer(const struct perf *perf, off_t size, struct text *answer
 	       lseek(perf->messages, size, SEEK_SET) == size;
 }
 
-/* perf will not enable its dummy event by name, so all are enabled and the others disabled again.
+/*
+ * perf will not enable its dummy event by name, so all are enabled and the others disabled again.
+ * The commands go together, to leave next to no time for a sample in between.
  */
 void perf_enable_tracking(struct perf *perf)
 {
-	CLEANUP(text_deinit) struct text names = { 0 }, line = { 0 };
+	CLEANUP(text_deinit) struct text names = { 0 }, lines = { 0 };
 	off_t said = lseek(perf->messages, 0, SEEK_END);
 
-	if (!command(perf, "evlist\n") || !take_answer(perf, said, &names) || !perf_enable(perf))
+	if (!command(perf, "evlist\n") || !take_answer(perf, said, &names))
 		return;
+	text_printf(&lines, "enable\n");
 	for (struct span rest = text_span(&names); rest.size;) {
 		struct span name = span_cut(&rest, '\n');
 
-		text_truncate(&line, 0);
-		text_printf(&line, "disable %.*s\n", SPAN_ARGS(name));
-		if (!span_starts(name, "dummy") && line.size < LONGEST_COMMAND && !line.failed)
-			command(perf, line.data);
+		if (!span_starts(name, "dummy") &&
+		    strlen("disable \n") + name.size < LONGEST_COMMAND)
+			text_printf(&lines, "disable %.*s\n", SPAN_ARGS(name));
 	}
-	take_answer(perf, said, &line);
+	if (!lines.failed)
+		command(perf, lines.data);
+	take_answer(perf, said, &names);
 }
 
 bool perf_enable(struct perf *perf)
