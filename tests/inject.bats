@@ -188,7 +188,8 @@ names_stuck_loops() {
 		perfmap-inject "$PID"
 		tell 'for (let i = 100; i < 200; i++) compile(`moved${i}`); gc(); gc(); gc()'
 		perfmap-inject --stop "$PID"
-		holds "$(grep -c '~moved[0-9]' "/tmp/perf-$PID.map") > 250"
+		# There are 200, so some have a second line.
+		holds "$(grep -c '~moved[0-9]' "/tmp/perf-$PID.map") > 200"
 		awk 'match($0, /~moved[0-9]+ /) { at[substr($0, RSTART + 1, RLENGTH - 2)] = $1 }
 			END { for (name in at) print name, at[name] }' "/tmp/perf-$PID.map" | sort >mapped
 		final_addresses moved <"/tmp/perf-$PID.journal" | diff - mapped

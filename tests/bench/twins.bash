@@ -7,12 +7,12 @@ PAIRS=${PAIRS:-15}
 SERVERS=() URLS=()
 
 allowed=$(sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status)
-SERVER_CPU=${allowed##*[,-]} CLIENT_CPU=${allowed%%[,-]*}
+TWINS_CPU=${allowed##*[,-]} CLIENT_CPU=${allowed%%[,-]*}
 
 # start_twins SCRIPT PATH
 start_twins() {
 	for _ in 0 1; do
-		NODE_PATH=/usr/share/nodejs start_ready taskset -c "$SERVER_CPU" node "$WORKLOADS/$1"
+		NODE_PATH=/usr/share/nodejs start_ready taskset -c "$TWINS_CPU" node "$WORKLOADS/$1"
 		SERVERS+=("$PID") URLS+=("http://127.0.0.1:$(cut -d ' ' -f 2 "$LOG")$2")
 	done
 	load_twins 10
