@@ -18,6 +18,8 @@ static const char script[] =
 	"local t = setmetatable({}, {__index = function(_, k) if k > 0 then return k end end}) "
 	"local function f(x, ...) if x % 3 == 0 then return ffi.C.abs(x) end return t[x] end "
 	"function g(x) local function h() return x end return h end "
+	"local P = {} P.__index = P function P:grow(x) self.n = self.n * 0.5 + x return g(x)() end "
+	"local p = setmetatable({n = 1}, P) for i = 1, 999 do p.s = ('x'):rep(p:grow(i) % 9) end "
 	"for i = 1, 999 do pcall(f, i, i) end print() io.stdout:flush() ffi.C.pause()";
 
 struct image {

@@ -113,10 +113,12 @@ EXPORTED(void, set_handler,
 	emit_code(address, "JS:*existing /srv/fake.js:1:1");
 }
 
+/* Made before "ready", after which tests count the descriptors. Nothing is ever added to it. */
+static int loop;
+
 static void *run_loop(void *isolate)
 {
 	struct epoll_event events[POLL_EVENTS];
-	int loop = epoll_create1(0);
 
 	current = isolate;
 	for (;;)
@@ -132,6 +134,7 @@ int main(int argc, char **argv)
 	version = argc > 1 ? argv[1] : version;
 	fault = argc > 2 ? argv[2] : fault;
 	own_pid = getpid();
+	loop = epoll_create1(0);
 	pthread_create(&timers, NULL, run_loop, NULL);
 	puts("ready");
 	fflush(stdout);
