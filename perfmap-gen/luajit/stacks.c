@@ -92,12 +92,25 @@ static uint64_t return_into(const struct trace *trace, const struct walker_trace
 	return index < WALKER_RETURNS ? running->returns[index] - 1 : 0;
 }
 
+/* A trace that another has just jumped to runs a few instructions before it stores its number. */
+static const struct trace *trace_entered(const struct vm *vm, const struct trace *numbered,
+					 uint64_t ip)
+{
+	if (ip - numbered->code < numbered->size)
+		return NULL;
+	vec_for_each(trace, &vm->traces.by_number) {
+		if (*trace && ip - (*trace)->code < (*trace)->size)
+			return *trace;
+	}
+	return NULL;
+}
+
 const struct trace *stacks_find_trace(const struct model *model, const struct walker_stack *record,
 				      uint64_t *ip)
 {
 	const struct walker_trace *running = &record->trace;
 	const struct vm *vm = model_find_vm(model, record->global);
-	const struct trace *found = NULL;
+	const struct trace *found = NULL, *entered;
 
 	if (!vm || !running->is_running)
 		return NULL;
@@ -105,8 +118,11 @@ const struct trace *stacks_find_trace(const struct model *model, const struct wa
 		found = running->number < vm->traces.by_number.count
 				? vm->traces.by_number.items[running->number]
 				: NULL;
-		*ip = running->ip;
-		return found && found->identity == running->identity ? found : NULL;
+		if (!found || found->identity != running->identity)
+			return NULL;
+		entered = trace_entered(vm, found, record->ip);
+		*ip = entered ? record->ip : running->ip;
+		return entered ? entered : found;
 	}
 	/* What lies deeper than the true return address is the callee's, and may be a leftover. */
 	vec_for_each(trace, &vm->traces.by_number) {
