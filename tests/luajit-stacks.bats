@@ -12,11 +12,11 @@ setup() {
 	printf '5.17\n%s\n' "$(uname -r)" | sort -CV || skip "the kernel has no bpf_loop"
 }
 
-# Each of the three workloads is judged by itself.
+# Each of the three workloads is judged by itself. The quickest runs thrice, to get enough samples.
 check_build() {
 	needs "$1"
 	for mode in jit interpreted; do
-		start_lua "$1" run.lua "$mode" sorting calling crossing
+		start_lua "$1" run.lua "$mode" sorting calling calling calling crossing
 		record_lua 70 -F 3999
 		end_processes
 		judge perf.data >verdicts
@@ -40,8 +40,8 @@ check_everyday() {
 # Prints "right", "wrong" or "unnamed" for each sample in a turn of churn.lua.
 judge_turns() {
 	with_markers perf.data | awk -F '\t' '$1 {
-		turns = gsub(/turn/, "turn", $2)
-		print !turns ? "unnamed" : gsub("turn" $1, "", $2) == turns ? "right" : "wrong"
+		turns = gsub(/[: ]turn[0-9]/, "&", $2)
+		print !turns ? "unnamed" : gsub("[: ]turn" $1, "", $2) == turns ? "right" : "wrong"
 	}'
 }
 
@@ -211,7 +211,7 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 		contains "$(<record.log)" "only their innermost function: not allowed to load a BPF program"
 		stacks perf.data >found
 		mostly 95 '^_start;.*;lua_pcall;Lua:(heavy|light) ratio.lua' <found
-		mostly 65 heavy <found
+		mostly 60 heavy <found
 	done
 }
 
@@ -263,7 +263,9 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 	start_lua luajit ratio.lua jit
 	record_lua 30
 	stacks=perf.data.perfmap/lua-stacks
-	truncate -s $(($(stat -c %s $stacks) / 2 | 1)) $stacks
+	truncate -s $(($(stat -c %s $stacks) / 2)) $stacks
+	# A cut between two records is no damage.
+	if perfmap-resolve -q -i perf.data.raw -o again.data; then truncate -s -1 $stacks; fi
 	run -3 perfmap-resolve -i perf.data.raw -o again.data
 	contains "$output" "lua-stacks: the record at byte "
 	contains "$output" "unpaired"

@@ -6,8 +6,8 @@ load helpers
 load record
 
 @test "record: a shell that starts Node and LuaJIT a moment later, and its exit status" {
-	run -7 perfmap-record -- sh -c "sleep 0.2; node $WORKLOADS/busy-for.js jsWork 1200 &
-		luajit $WORKLOADS/busy-for.lua 1200; wait; exit 7"
+	run -7 perfmap-record -- sh -c "sleep 0.2; node $WORKLOADS/busy-for.js jsWork 2000 &
+		luajit $WORKLOADS/busy-for.lua 2000; wait; exit 7"
 	contains "$output" 'perf report'
 	names 'JS:|Lua:' 90
 	names 'JS:jsWork' 25

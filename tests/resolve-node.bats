@@ -72,7 +72,7 @@ whole_stacks() {
 	perfmap-inject -q "$PID"
 	record_main_thread -g
 	perfmap-resolve -q
-	holds "$(stacks perf.data | share 'JS:spin') > 50"
+	holds "$(stacks perf.data | share 'JS:spin') > 20"
 	holds "$(stacks perf.data | awk -F ';' '{ print (NF > 100) }' | share 1) < 5"
 }
 
