@@ -88,17 +88,27 @@ is_running() { [[ $(stat_field "$1" 3) == [RSDTt] ]]; }
 is_gone() { ! is_running "$1"; }
 children_of() { cat /proc/"$1"/task/*/children 2>/dev/null || true; }
 
-# Stopped first, so that it cannot replace the children that are being ended.
-end_tree() {
+# Prints a process and all below it, parents first, and stops them so that they start no others.
+stop_tree() {
 	local child
 
 	kill -STOP "$1" 2>/dev/null || true
+	echo "$1"
 	for child in $(children_of "$1"); do
-		end_tree "$child"
+		stop_tree "$child"
 	done
-	kill -KILL "$1" 2>/dev/null || true
+}
+
+# Parents die first: a child's death can orphan a process group, which the kernel then wakes.
+end_tree() {
+	local pid pids
+
+	mapfile -t pids < <(stop_tree "$1")
+	kill -KILL "${pids[@]}" 2>/dev/null || true
 	wait "$1" 2>/dev/null || true
-	rm -f "/tmp/perf-$1."*
+	for pid in "${pids[@]}"; do
+		rm -f "/tmp/perf-$pid."*
+	done
 }
 
 # The start time tells our process from a later owner of its id.
