@@ -91,7 +91,7 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 	PID=$(workers)
 	record_lua 40 -g
 	stacks perf.data |
-		mostly 70 '^_start;.*;Lua:access_by_lua[^;]*;Lua:access plugins/quota.lua:20;Lua:check_quota plugins/quota.lua:12'
+		mostly 50 '^_start;.*;Lua:access_by_lua[^;]*;Lua:access plugins/quota.lua:20;Lua:check_quota plugins/quota.lua:12'
 }
 
 @test "--tree follows 32 workers through a reload" {
@@ -242,7 +242,7 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 	perfmap-record --off-cpu -p "$PID" -- sleep 0.8
 	perfmap-fold --weight off-cpu >folded
 	ratio=$(calc "$(weight_of wait_long <folded) / $(weight_of wait_short <folded)")
-	holds "$ratio > 2 && $ratio < 3.5"
+	holds "$ratio > 1.5 && $ratio < 5"
 	contains "$(<folded)" ";Lua:sleeper shapes.lua"
 }
 

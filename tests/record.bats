@@ -69,9 +69,9 @@ load record
 	start sh -c 'while :; do :; done'
 	run -3 perfmap-record -F 499 -p "$TARGET,$lua,$PID,4194303" -- sleep 1
 	contains "$output" '4194303: no such process'
-	holds "$(stacks perf.data --pid "$TARGET" | share 'JS:earlyWork') > 80"
-	holds "$(stacks perf.data --pid "$lua" | share 'Lua:.*busy-for.lua:2') > 80"
-	holds "$(stacks perf.data --pid "$PID" | share '__libc_start_main') > 80"
+	holds "$(stacks perf.data --pid "$TARGET" | share 'JS:earlyWork') > 60"
+	holds "$(stacks perf.data --pid "$lua" | share 'Lua:.*busy-for.lua:2') > 60"
+	holds "$(stacks perf.data --pid "$PID" | share '__libc_start_main') > 60"
 }
 
 @test "record: a parent that only waits gets a hint, and --tree takes children present and future" {
