@@ -92,14 +92,19 @@ static uint64_t return_into(const struct trace *trace, const struct walker_trace
 	return index < WALKER_RETURNS ? running->returns[index] - 1 : 0;
 }
 
+static bool holds_address(const struct trace *trace, uint64_t ip)
+{
+	return trace && ip - trace->code < trace->size;
+}
+
 /* A trace that another has just jumped to runs a few instructions before it stores its number. */
 static const struct trace *trace_entered(const struct vm *vm, const struct trace *numbered,
 					 uint64_t ip)
 {
-	if (ip - numbered->code < numbered->size)
+	if (holds_address(numbered, ip))
 		return NULL;
 	vec_for_each(trace, &vm->traces.by_number) {
-		if (*trace && ip - (*trace)->code < (*trace)->size)
+		if (holds_address(*trace, ip))
 			return *trace;
 	}
 	return NULL;
@@ -126,7 +131,7 @@ const struct trace *stacks_find_trace(const struct model *model, const struct wa
 	}
 	/* What lies deeper than the true return address is the callee's, and may be a leftover. */
 	vec_for_each(trace, &vm->traces.by_number) {
-		if (*trace && return_into(*trace, running) - (*trace)->code < (*trace)->size &&
+		if (*trace && holds_address(*trace, return_into(*trace, running)) &&
 		    (!found || (*trace)->stack_adjust < found->stack_adjust))
 			found = *trace;
 	}
