@@ -44,6 +44,13 @@ open_to_user() {
 	PATH=$WORK/copy/bin:$PATH WORKLOADS=$WORK/copy/workloads
 }
 
+# start_at_rest [ARGUMENT] starts a service whose hot code V8 does not list.
+start_at_rest() {
+	needs node20
+	start_ready "$(runtime node20)" --expose-gc --no-memory-reducer --no-turbo-inlining \
+		--no-concurrent-recompilation --no-use-osr "$WORKLOADS/at-rest.js" "$@"
+}
+
 # stacks FILE [PERF SCRIPT OPTION]... prints each sample as stock perf names it: root first, with
 # ";" between frames.
 stacks() {

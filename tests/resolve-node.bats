@@ -76,11 +76,8 @@ whole_stacks() {
 	holds "$(stacks perf.data | awk -F ';' '{ print (NF > 100) }' | share 1) < 5"
 }
 
-# Attaches to a service whose hot code V8 does not list.
 at_rest() {
-	needs node20
-	start_ready "$(runtime node20)" --expose-gc --no-memory-reducer --no-turbo-inlining \
-		--no-concurrent-recompilation "$WORKLOADS/at-rest.js"
+	start_at_rest
 	perfmap-inject "$PID"
 	run -1 grep -q '\*score ' "/tmp/perf-$PID.map"
 }

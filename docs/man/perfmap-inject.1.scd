@@ -97,9 +97,10 @@ new ones, and keeps those of other producers.
 # UNLISTED CODE
 
 V8 leaves some optimised code out of its listing: that which a loop was switched
-to while it ran, and that of a closure of which none exists at that instant. If a
-thread is seen in such code, all its optimised code is discarded, so that V8
-compiles and reports it again. Under *--no-deopt* that code has no name.
+to while it ran, and that of a closure of which none exists at that instant. A
+thread that is seen in such code is listed again, at most twice, which usually finds
+a closure. Failing that, all its optimised code is discarded, so that V8 compiles
+and reports it again. Under *--no-deopt* that code has no name.
 
 The attach looks for about 100 ms, and says if it deoptimises. The agent then goes
 on looking during each thread's next five seconds of work, and deoptimises one that
@@ -152,9 +153,10 @@ NODE_OPTIONS=$(perfmap-inject --preload logs) npm test
 
 To list existing code V8 walks its whole heap, which takes a second or more on a
 large one. So a copy-on-write child does that, and each thread pauses only for a
-fork: a few milliseconds per 100 MB that the process has resident. Pages that the
-process writes to meanwhile are copied. Where there is no fork, the listing is in
-place and a warning says so.
+fork: a few milliseconds per 100 MB that the process has resident, and as much
+again for each repeat (see UNLISTED CODE). Pages that the process writes to
+meanwhile are copied. Where there is no fork, the listing is in place and a warning
+says so.
 
 While logging, the process spends a few microseconds on each piece of code that
 V8 makes or moves, and nothing on code that merely runs, apart from 128 looks at

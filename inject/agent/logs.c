@@ -226,6 +226,13 @@ void logs_add_deoptimisation(uint64_t time)
 		text_truncate(&logs.journal.pending, before);
 }
 
+bool logs_have(uint64_t address, uint64_t size)
+{
+	const uint64_t *entry = u64map_find(&logs.known, address);
+
+	return entry && (uint32_t)*entry == size;
+}
+
 bool logs_cover(uint64_t address)
 {
 	struct u64map_slot code;

@@ -18,6 +18,8 @@ void logs_add_deoptimisation(uint64_t time);
 /* Also brings the report's figures up to date. */
 void logs_flush(void);
 
+bool logs_have(uint64_t address, uint64_t size);
+
 /* Says whether any code that was logged holds the address. Takes time by the size of the logs. */
 bool logs_cover(uint64_t address);
 

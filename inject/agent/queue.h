@@ -13,13 +13,14 @@
 #define QUEUE_SIZE (32 * MIB)
 #define QUEUE_BLOCK (64 * KIB)
 #define MAX_PAYLOAD (8 * KIB)
+#define MAX_FRAMES 128
 
 enum record_kind {
 	RECORD_CODE,	 /* the payload is the name */
 	RECORD_BYTECODE, /* the same */
 	RECORD_MOVE,
-	RECORD_SNAPSHOT, /* a child was forked, and its listing belongs here */
-	RECORD_VISIT,	 /* the payload is return addresses, if the visit was a look */
+	RECORD_SNAPSHOT, /* a child's listing belongs here; the payload is return addresses */
+	RECORD_VISIT,	 /* the same payload, if the visit was a look */
 	RECORD_SERVED,	 /* a thread that has loaded us has hooked itself */
 };
 

@@ -88,14 +88,17 @@ static pid_t fork_child(struct isolate *isolate, bool trial)
 
 void snapshot_take(struct thread *thread, struct isolate *isolate, bool trial)
 {
+	uint64_t frames[MAX_FRAMES];
+	const size_t count = trial ? 0 : v8_compiled_frames(isolate, frames, MAX_FRAMES);
 	const struct record record = { .kind = RECORD_SNAPSHOT,
+				       .payload_size = (uint32_t)(count * sizeof(*frames)),
 				       .time = monotonic_ns(),
 				       .thread = thread };
 
 	snapshot.trial = trial;
 	snapshot.child = snapshot.listing ? fork_child(isolate, trial) : -1;
 	snapshot.state = SNAPSHOT_FORKED;
-	session_post(&record, NULL);
+	session_post(&record, frames);
 }
 
 static uint64_t origin_of(uint64_t address)
@@ -105,7 +108,7 @@ static uint64_t origin_of(uint64_t address)
 	return origin ? *origin : address;
 }
 
-static void log_listing(uint64_t time)
+static void log_listing(uint64_t time, bool is_repeat)
 {
 	struct queue *queue = &snapshot.listing->queue;
 
@@ -116,7 +119,8 @@ static void log_listing(uint64_t time)
 		record.address = origin_of(next->address);
 		record.time = time;
 		if (record.kind != RECORD_MOVE) {
-			logs_add(&record, record_payload(next));
+			if (!is_repeat || !logs_have(record.address, record.size))
+				logs_add(&record, record_payload(next));
 			continue;
 		}
 		u64map_remove(&snapshot.origins, next->address);
@@ -161,7 +165,7 @@ bool snapshot_collect(const struct record *record, enum outcome *outcome)
 
 	restore_marks();
 	if (snapshot.listing)
-		log_listing(record->time);
+		log_listing(record->time, record->thread->relistings != 0);
 	if (!over && !complete)
 		return false;
 	end_child();

@@ -28,6 +28,7 @@
 /* The first finds a stuck loop, and a crowded machine may be slow to run that thread. */
 #define FIRST_LOOK_PATIENCE NS_PER_SECOND
 #define IDLE_LOOK_WEIGHT 3
+#define MAX_RELISTINGS 2
 /* Five seconds of work. Code that has under 4% of it is not worth a new warm-up. */
 #define WATCH_INTERVAL (40 * NS_PER_MS)
 #define WATCH_LOOKS 128
@@ -105,6 +106,7 @@ static void add(struct thread *thread, pid_t task)
 	thread->watched = false;
 	thread->javascript = false;
 	thread->present = true;
+	thread->relistings = 0;
 	thread->looks = 0;
 	thread->sightings = 0;
 	go_to(thread, status.tid == table.agent ? STEP_DONE : STEP_DISCOVER,
@@ -183,6 +185,21 @@ static bool is_main(const struct thread *thread)
 	return thread->tid == sys_getpid();
 }
 
+static void finish(struct thread *thread, uint32_t *counter)
+{
+	*counter += thread->original;
+	thread->step = STEP_DONE;
+}
+
+/* What is compiled again is reported. */
+static void resort_to_deoptimising(struct thread *thread)
+{
+	if (session.orders.flags & ORDER_MAY_DEOPT)
+		go_to(thread, STEP_DEOPTIMISE, 0);
+	else
+		finish(thread, &session.report.left_unnamed);
+}
+
 static void plan_listing(struct thread *thread, uint64_t delay)
 {
 	bool may_fork = (session.orders.flags & ORDER_MAY_FORK) && thread->setbacks < MAX_SETBACKS;
@@ -193,6 +210,8 @@ static void plan_listing(struct thread *thread, uint64_t delay)
 		go_to(thread, STEP_TRIAL, delay);
 	else if (may_fork && thread->original)
 		go_to(thread, STEP_SNAPSHOT, delay);
+	else if (thread->relistings)
+		resort_to_deoptimising(thread);
 	else /* A new Worker's heap is so small that a fork would cost more. */
 		go_to(thread, STEP_LIST_IN_PLACE, delay);
 }
@@ -284,12 +303,6 @@ static void set_back(struct thread *thread, uint32_t weight)
 	plan_listing(thread, weight * MIN_RETRY);
 }
 
-static void finish(struct thread *thread, uint32_t *counter)
-{
-	*counter += thread->original;
-	thread->step = STEP_DONE;
-}
-
 static void note_deoptimisation(struct thread *thread, uint64_t time)
 {
 	logs_add_deoptimisation(time);
@@ -312,20 +325,44 @@ static void judge_later_look(struct thread *thread, const uint64_t *frames, size
 		go_to(thread, STEP_LOOK, WATCH_INTERVAL);
 }
 
+static bool has_unlisted(const uint64_t *frames, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if ((!i || frames[i] != frames[i - 1]) && !logs_cover(frames[i]))
+			return true;
+	return false;
+}
+
 /*
  * V8 lists only the optimised code that some function object points to. That leaves out code that a
- * loop was switched to while it ran, and that of closures of which none exists just now. Only
- * compiling it again makes V8 report it.
+ * loop was switched to while it ran, and that of closures of which none exists just now. A frame
+ * keeps its closure alive, so one that was there at the fork, and is still unlisted, is a loop's.
  */
+static void judge_listing(struct thread *thread, const uint64_t *frames, size_t count)
+{
+	thread->looks = 0;
+	if (has_unlisted(frames, count))
+		resort_to_deoptimising(thread);
+	else
+		go_to(thread, STEP_LOOK, 0);
+}
+
+/*
+ * A closure that runs now is likely to be in a new listing, which costs far less than a warm-up.
+ * The headroom for a fork is known only while the injector waits.
+ */
+static void list_again(struct thread *thread)
+{
+	if (!thread->original || table.attached || ++thread->relistings > MAX_RELISTINGS)
+		resort_to_deoptimising(thread);
+	else
+		plan_listing(thread, 0);
+}
+
 static void judge_look(struct thread *thread, const uint64_t *frames, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		if ((i && frames[i] == frames[i - 1]) || logs_cover(frames[i]))
-			continue;
-		if (session.orders.flags & ORDER_MAY_DEOPT)
-			go_to(thread, STEP_DEOPTIMISE, 0);
-		else
-			finish(thread, &session.report.left_unnamed);
+	if (has_unlisted(frames, count)) {
+		list_again(thread);
 		return;
 	}
 	thread->looks += (count ? 1 : IDLE_LOOK_WEIGHT) + slowness(thread);
@@ -343,6 +380,8 @@ static void judge_look(struct thread *thread, const uint64_t *frames, size_t cou
 void threads_visited(const struct record *record, enum outcome outcome)
 {
 	struct thread *thread = record->thread;
+	const uint64_t *frames = record_payload(record);
+	const size_t count = record->payload_size / sizeof(*frames);
 
 	switch (outcome) {
 	case OUTCOME_PUT_OFF:
@@ -363,11 +402,10 @@ void threads_visited(const struct record *record, enum outcome outcome)
 		session.report.listed_in_place += thread->original;
 		/* fall through */
 	case OUTCOME_LISTED:
-		go_to(thread, STEP_LOOK, 0);
+		judge_listing(thread, frames, count);
 		break;
 	case OUTCOME_LOOKED:
-		(thread->watched ? judge_later_look : judge_look)(
-			thread, record_payload(record), record->payload_size / sizeof(uint64_t));
+		(thread->watched ? judge_later_look : judge_look)(thread, frames, count);
 		break;
 	case OUTCOME_DEOPTIMISED:
 		note_deoptimisation(thread, record->time);

@@ -47,6 +47,7 @@ struct thread {
 	bool spared; /* no signal has been safe to send so far, and we have stopped waiting */
 	bool present;
 	bool watched; /* its first looks found nothing; more follow while it is busy */
+	uint32_t relistings;
 	uint32_t looks;
 	uint32_t sightings; /* of those, the ones that found it running unnamed code */
 	uint64_t since;	    /* when it came to this step */

@@ -22,6 +22,7 @@ const char *v8_missing(void)
 		{ v8_request_interrupt != NULL, "Isolate::RequestInterrupt" },
 		{ v8_set_code_handler != NULL, "Isolate::SetJitCodeEventHandler" },
 		{ v8_get_code_range != NULL, "Isolate::GetCodeRange" },
+		{ v8_get_builtins_range != NULL, "Isolate::GetEmbeddedCodeRange" },
 		{ v8_get_stack_sample != NULL, "Isolate::GetStackSample" },
 	};
 
@@ -70,6 +71,25 @@ struct isolate *v8_own_isolate(void)
 	 * helper threads make it current as they work for it, but they do not hold its lock.
 	 */
 	return isolate && v8_in_context(isolate) && v8_is_locked(isolate) ? isolate : NULL;
+}
+
+size_t v8_compiled_frames(struct isolate *isolate, uint64_t *frames, size_t limit)
+{
+	struct v8_sample sample = { 0 };
+	const struct v8_registers registers = { .pc = __builtin_return_address(0),
+						.sp = &sample,
+						.fp = __builtin_frame_address(0) };
+	uint64_t code, builtins;
+	size_t code_size, builtins_size, count = 0;
+
+	v8_get_code_range(isolate, &code, &code_size);
+	/* Some builds run a copy of these inside the code range, but list only the original. */
+	v8_get_builtins_range(isolate, &builtins, &builtins_size);
+	v8_get_stack_sample(isolate, &registers, frames, limit, &sample);
+	for (size_t i = 0; i < MIN(sample.frames, limit); i++)
+		if (frames[i] - code < code_size && frames[i] - builtins >= builtins_size)
+			frames[count++] = frames[i];
+	return count;
 }
 
 bool v8_deoptimise(struct isolate *isolate)

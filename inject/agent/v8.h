@@ -74,6 +74,8 @@ void v8_set_code_handler(struct isolate *isolate, int options, v8_code_handler *
 	"_ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE");
 void v8_get_code_range(struct isolate *isolate, uint64_t *start, size_t *size)
 	IMPORT("_ZN2v87Isolate12GetCodeRangeEPPvPm");
+void v8_get_builtins_range(struct isolate *isolate, uint64_t *start, size_t *size)
+	IMPORT("_ZN2v87Isolate20GetEmbeddedCodeRangeEPPKvPm");
 void v8_get_stack_sample(struct isolate *isolate, const struct v8_registers *registers,
 			 uint64_t *frames, size_t limit, struct v8_sample *sample)
 	IMPORT("_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE");
@@ -92,6 +94,12 @@ const char *v8_missing_place(struct span name);
 
 /* The isolate that the calling thread runs JavaScript in, or NULL. Safe in a signal handler. */
 struct isolate *v8_own_isolate(void);
+
+/*
+ * Fills `frames` with the calling thread's return addresses into code that V8 has compiled,
+ * innermost first, and returns their number.
+ */
+size_t v8_compiled_frames(struct isolate *isolate, uint64_t *frames, size_t limit);
 
 /* Discards all optimised code. On the isolate's thread. False if this V8 offers no way. */
 bool v8_deoptimise(struct isolate *isolate);

@@ -4,7 +4,6 @@
 #include "inject/agent/session.h"
 #include "inject/agent/snapshot.h"
 
-#define MAX_FRAMES 128
 #define QUIET_TIME (2 * NS_PER_MS)
 #define QUIET_POLL (NS_PER_MS / 5)
 
@@ -51,22 +50,11 @@ static void take_snapshot(struct thread *thread, struct isolate *isolate, bool t
 	post(thread, OUTCOME_NOT_QUIET, NULL, 0);
 }
 
-/* Posts the return addresses that lie in code which V8 has compiled. */
 static void look(struct thread *thread, struct isolate *isolate)
 {
-	uint64_t frames[MAX_FRAMES], start;
-	const struct v8_registers registers = { .pc = __builtin_return_address(0),
-						.sp = frames,
-						.fp = __builtin_frame_address(0) };
-	struct v8_sample sample = { 0 };
-	size_t size, count = 0;
+	uint64_t frames[MAX_FRAMES];
 
-	v8_get_code_range(isolate, &start, &size);
-	v8_get_stack_sample(isolate, &registers, frames, MAX_FRAMES, &sample);
-	for (size_t i = 0; i < MIN(sample.frames, MAX_FRAMES); i++)
-		if (frames[i] - start < size)
-			frames[count++] = frames[i];
-	post(thread, OUTCOME_LOOKED, frames, count);
+	post(thread, OUTCOME_LOOKED, frames, v8_compiled_frames(isolate, frames, MAX_FRAMES));
 }
 
 static void take_step(struct thread *thread, struct isolate *isolate, enum step step)

@@ -1,6 +1,7 @@
 // A warm, idle service whose hot function is a closure, of which none exists between requests: V8
-// does not list its optimised code. It works from when the file "go" exists, and makes the file
-// "done" a little after that code has reached its map.
+// does not list its optimised code. It works from when the file "go" exists or, with the argument
+// "listed", from when V8's listing reaches its map. It makes the file "done" a little after that
+// code has got there.
 'use strict';
 const fs = require('fs');
 
@@ -19,11 +20,15 @@ function handleRequests() {
 	}
 }
 
+const map = `/tmp/perf-${process.pid}.map`;
+const isMapped = (name) => fs.existsSync(map) && fs.readFileSync(map).includes(name);
+const isEager = process.argv[2] === 'listed';
+const mayWork = () => (isEager ? isMapped('Builtin:') : fs.existsSync('go'));
 let turnsNamed = 0;
 
 function work() {
 	handleRequests();
-	if (turnsNamed || fs.readFileSync(`/tmp/perf-${process.pid}.map`).includes('*score ')) turnsNamed++;
+	if (turnsNamed || isMapped('*score ')) turnsNamed++;
 	if (turnsNamed < 20) setImmediate(work);
 	else fs.writeFileSync('done', '');
 }
@@ -31,10 +36,10 @@ function work() {
 for (let i = 0; i < 3; i++) handleRequests();
 setImmediate(() => {
 	const waiting = setInterval(() => {
-		if (!fs.existsSync('go')) return;
+		if (!mayWork()) return;
 		clearInterval(waiting);
 		work();
-	}, 10);
+	}, isEager ? 1 : 10);
 
 	/** @type {Function} */ (gc)({ type: 'minor' });
 	setInterval(() => {}, 1e6);

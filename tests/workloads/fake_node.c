@@ -88,6 +88,12 @@ EXPORTED(void, get_code_range, "_ZN2v87Isolate12GetCodeRangeEPPvPm", void *isola
 	*size = 0;
 }
 
+EXPORTED(void, get_builtins_range, "_ZN2v87Isolate20GetEmbeddedCodeRangeEPPKvPm", void *isolate,
+	 void **start, size_t *size)
+{
+	get_code_range(isolate, start, size);
+}
+
 EXPORTED(void, get_stack_sample,
 	 "_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE", void)
 {
