@@ -109,6 +109,33 @@ names_stuck_loops() {
 	is_running "$PID"
 }
 
+@test "a thread that works inside V8's built-ins is not deoptimised" {
+	for version in $(matrix node16 node18 node20 node22 node24 node26); do
+		# Optimised code calls the copy of a built-in, in the builds that have one.
+		start_ready "$(runtime "$version")" --allow-natives-syntax --no-use-osr \
+			--no-concurrent-recompilation -e '
+			const values = Array.from({ length: 100 }, Math.random);
+			let sum = 0;
+			function compare(a, b) { for (let i = 0; i < 1000; i++) sum ^= i; return a - b; }
+			function order() { return values.slice().sort(compare); }
+			%PrepareFunctionForOptimization(order); order(); order();
+			%OptimizeFunctionOnNextCall(order); order();
+			console.log("ready");
+			(function turn() { order(); setImmediate(turn); })()'
+		run -0 perfmap-inject "$PID"
+		[ -z "$output" ]
+		end_processes
+	done
+}
+
+@test "a closure that the listing missed is listed again, not deoptimised" {
+	start_at_rest listed
+	run -0 perfmap-inject "$PID"
+	[ -z "$output" ]
+	has_line '\*score ' "/tmp/perf-$PID.map"
+	[ "$(grep -c ' Builtin:ArrayFilter$' "/tmp/perf-$PID.map")" = 1 ]
+}
+
 @test "--once deoptimises a stuck loop too, and then stops" {
 	start_ready node "$WORKLOADS/stuck.js"
 	run -0 perfmap-inject --once "$PID"

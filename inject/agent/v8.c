@@ -1,5 +1,7 @@
 #include "inject/agent/v8.h"
 
+#define V8_PAGE_SIZE (256 * KIB)
+
 /* Not public, and exported up to Node 22 only. */
 void v8_deoptimize_all(struct isolate *isolate)
 	IMPORT("_ZN2v88internal11Deoptimizer13DeoptimizeAllEPNS0_7IsolateE");
@@ -82,12 +84,17 @@ size_t v8_compiled_frames(struct isolate *isolate, uint64_t *frames, size_t limi
 	uint64_t code, builtins;
 	size_t code_size, builtins_size, count = 0;
 
+	/*
+	 * Some builds copy their built-ins to the last pages of the code range, but list only the
+	 * original. V8 fills the range from its start, so in other builds those pages are idle.
+	 */
 	v8_get_code_range(isolate, &code, &code_size);
-	/* Some builds run a copy of these inside the code range, but list only the original. */
 	v8_get_builtins_range(isolate, &builtins, &builtins_size);
+	code_size -= MIN(code_size, builtins_size + V8_PAGE_SIZE);
+
 	v8_get_stack_sample(isolate, &registers, frames, limit, &sample);
 	for (size_t i = 0; i < MIN(sample.frames, limit); i++)
-		if (frames[i] - code < code_size && frames[i] - builtins >= builtins_size)
+		if (frames[i] - code < code_size)
 			frames[count++] = frames[i];
 	return count;
 }
