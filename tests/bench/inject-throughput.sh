@@ -5,12 +5,10 @@ source "$(dirname "$0")/bench.bash"
 # shellcheck source=twins.bash
 source "$TESTS/bench/twins.bash"
 
-# After the attach's fork each page faults once more, hence the warm-up. The hook leaves when V8 next
-# compiles something, which the signal makes it do.
+# The hook leaves when V8 next compiles something, which the signal makes it do.
 hooked() {
 	perfmap-inject "$1"
-	load_twins 1
-	load_twins 2
+	round
 	perfmap-inject --stop "$1"
 	rm -f "/tmp/perf-$1".*
 	kill -USR2 "$1"
@@ -20,3 +18,5 @@ start_twins http_server.js /cart/ann
 pairs "$PAIRS" hooked
 figure 'throughput kept' "$RANGE"
 goal 'median share of throughput that is kept, %' "$MEDIAN" '>= 99'
+WARM_UP=$SETTLED pairs "$PAIRS" hooked
+figure 'the same once settled' "$(printf '%.1f' "$MEDIAN") ($RANGE)"

@@ -30,8 +30,19 @@ load_twins() {
 	wait "${clients[@]}"
 }
 
+# After the attach's fork each page faults once more, hence the warm-up. The agent stops looking at
+# stacks after five seconds of work, so WARM_UP=$SETTLED gives the cost of a long session.
+WARM_UP=1
+# shellcheck disable=SC2034
+SETTLED=7
+
+round() {
+	load_twins "$WARM_UP"
+	load_twins 2
+}
+
 # kept COMMAND... prints the percentage of its throughput that a server keeps in one pair of rounds.
-# The command gets the PID that is to bear the cost, and calls load_twins.
+# The command gets the PID that is to bear the cost, and calls round.
 kept() {
 	local first
 
