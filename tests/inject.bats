@@ -210,13 +210,16 @@ names_stuck_loops() {
 
 @test "code that the collector moves is followed, in the journal and in the map" {
 	for version in $(matrix node16 node20 node26); do
-		start_service "$(runtime "$version")" --expose-gc --stress-compaction --no-flush-bytecode
+		# --stress-compaction would move only some pages, and at times none of ours.
+		compact=--compact-on-every-full-gc
+		[ "$version" != node16 ] || compact=--always-compact
+		start_service "$(runtime "$version")" --expose-gc "$compact" --no-flush-bytecode
 		tell 'compileMany("moved", 100)'
 		perfmap-inject "$PID"
 		tell 'for (let i = 100; i < 200; i++) compile(`moved${i}`); gc(); gc(); gc()'
 		perfmap-inject --stop "$PID"
-		# There are 200, so some have a second line.
-		holds "$(grep -c '~moved[0-9]' "/tmp/perf-$PID.map") > 200"
+		# There are 200, and each move adds a line.
+		holds "$(grep -c '~moved[0-9]' "/tmp/perf-$PID.map") > 300"
 		awk 'match($0, /~moved[0-9]+ /) { at[substr($0, RSTART + 1, RLENGTH - 2)] = $1 }
 			END { for (name in at) print name, at[name] }' "/tmp/perf-$PID.map" | sort >mapped
 		final_addresses moved <"/tmp/perf-$PID.journal" | diff - mapped
