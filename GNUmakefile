@@ -16,12 +16,13 @@ LINK = $(CC) $(CFLAGS) $(INSTRUMENT) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now
 # Before `make setup` there may be no compiler to ask.
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 
-# $(call objects,SOURCES) and $(call libraries,PKG-CONFIG NAMES)
+# $(call sources,FOLDER), $(call objects,SOURCES) and $(call libraries,PKG-CONFIG NAMES)
+sources = $(sort $(shell find $1 -name '*.c' ! -name '*.bpf.c'))
 objects = $(patsubst %.c,$(B)/obj/%.o,$1)
 libraries = $(if $1,$(shell $(PKG_CONFIG) --libs $1))
 
 LIB := $(B)/obj/libperfmap.a
-LIB_LIBS = -liberty $(call libraries,libdw libelf libzstd) -lm
+LIB_LIBS = -liberty $(call libraries,libdw libelf libzstd jansson) -lm
 
 .PHONY: all setup demo check check-files check-sanitized lint format bench fuzz clean
 .DELETE_ON_ERROR:
@@ -37,9 +38,9 @@ $(B)/obj/%.o: %.c
 $(B)/obj/%.a:
 	@mkdir -p $(@D)
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
-$(LIB): $(call objects,$(wildcard lib/*/*.c))
+$(LIB): $(call objects,$(call sources,lib))
 
 # $(call program,TOOL,SOURCES,PKG-CONFIG NAMES) builds perfmap-TOOL. All but its main.c goes into an
 # archive, which the unit tests and fuzz targets whose names start with TOOL link too.
@@ -54,8 +55,8 @@ $(B)/bin/perfmap-$1: $(call objects,$(filter %/main.c,$2)) $(B)/obj/$1.a $(LIB)
 endef
 
 # A build.mk adds to GENERATED the headers that it makes, and to TEST_PROGRAMS what its tests run.
-include $(wildcard inject/build.mk perfmap-gen/*/build.mk perf-scripts/*/build.mk)
-include tests/build.mk scripts/lint.mk $(wildcard packaging/build.mk)
+include $(wildcard lib/*/build.mk inject/build.mk perfmap-gen/*/build.mk perf-scripts/*/build.mk)
+include tests/build.mk scripts/lint.mk $(wildcard tests/systems/build.mk packaging/build.mk)
 
 setup:
 	scripts/setup

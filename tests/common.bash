@@ -12,6 +12,7 @@ unset NODE_OPTIONS DEBUGINFOD_URLS
 # runtime NAME prints the path of one of:
 #   node (the installed one) node-debian node16 node18 node20 node22 node24 node26
 #   luajit tarantool luajit-conda luajit-openresty nginx perf perf-conda
+#   lua5.1 to lua5.4 lua-conda go samply
 runtime() {
 	local path
 
@@ -19,6 +20,8 @@ runtime() {
 	node20) if [[ $(node -v) == v20.* ]]; then path=$(command -v node); else path=$RUNTIMES/$1/bin/node; fi ;;
 	node-* | node[0-9]*) path=$RUNTIMES/$1/bin/node ;;
 	luajit-*) path=$RUNTIMES/$1/bin/luajit ;;
+	lua-*) path=$RUNTIMES/$1/bin/lua ;;
+	go | samply) path=$RUNTIMES/$1/bin/$1 ;;
 	perf-*) path=$RUNTIMES/$1/bin/perf ;;
 	*) path=$(command -v "$1") ;;
 	esac
