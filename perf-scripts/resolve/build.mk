@@ -1,1 +1,1 @@
-$(eval $(call program,resolve,$(wildcard perf-scripts/resolve/*.c),jansson))
+$(eval $(call program,resolve,$(call sources,perf-scripts/resolve),))

@@ -1,7 +1,7 @@
 #include "perf-scripts/resolve/catalog.h"
 
 #include "lib/proc/process.h"
-#include "perf-scripts/resolve/sourcemap.h"
+#include "lib/sourcemap/sourcemap.h"
 
 #include <fcntl.h>
 

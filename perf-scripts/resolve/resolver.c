@@ -2,9 +2,9 @@
 
 #include "lib/perfdata/features.h"
 #include "lib/perfdata/records.h"
+#include "lib/sourcemap/sourcemap.h"
 #include "perf-scripts/resolve/lua.h"
 #include "perf-scripts/resolve/mark.h"
-#include "perf-scripts/resolve/sourcemap.h"
 
 #include <fcntl.h>
 #include <libgen.h>

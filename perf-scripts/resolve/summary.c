@@ -1,8 +1,8 @@
 #include "perf-scripts/resolve/summary.h"
 
 #include "lib/base/clock.h"
+#include "lib/sourcemap/sourcemap.h"
 #include "perf-scripts/resolve/lua.h"
-#include "perf-scripts/resolve/sourcemap.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "perf-scripts/resolve/sourcemap_store.h"
+#include "lib/sourcemap/store.h"
 
 #include "lib/base/file.h"
 #include "lib/base/hash.h"

@@ -1,13 +1,13 @@
 /* Finds each script's map, and decides whether the script is the one that ran. */
-#include "perf-scripts/resolve/sourcemap.h"
+#include "lib/sourcemap/sourcemap.h"
 
 #include "lib/base/clock.h"
 #include "lib/base/hash.h"
 #include "lib/base/strset.h"
 #include "lib/cli/message.h"
 #include "lib/proc/rootfile.h"
-#include "perf-scripts/resolve/sourcemap_lookup.h"
-#include "perf-scripts/resolve/sourcemap_url.h"
+#include "lib/sourcemap/lookup.h"
+#include "lib/sourcemap/url.h"
 
 #include <inttypes.h>
 

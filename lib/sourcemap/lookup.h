@@ -1,10 +1,10 @@
 /* One script and its map, in memory: what the map says of the script's functions. */
-#ifndef PERFMAP_RESOLVE_SOURCEMAP_LOOKUP_H
-#define PERFMAP_RESOLVE_SOURCEMAP_LOOKUP_H
+#ifndef PERFMAP_SOURCEMAP_LOOKUP_H
+#define PERFMAP_SOURCEMAP_LOOKUP_H
 
 #include "lib/base/text.h"
-#include "perf-scripts/resolve/sourcemap.h"
-#include "perf-scripts/resolve/sourcemap_table.h"
+#include "lib/sourcemap/sourcemap.h"
+#include "lib/sourcemap/table.h"
 
 /* All zeroes is an empty one. */
 struct mapped_script {

@@ -5,8 +5,8 @@
  * function. A source map has the original name at the identifier, and the name that it has at V8's
  * place may be a parameter's. Places are offsets in `text`, and words are spans of it.
  */
-#ifndef PERFMAP_RESOLVE_SOURCEMAP_SYNTAX_H
-#define PERFMAP_RESOLVE_SOURCEMAP_SYNTAX_H
+#ifndef PERFMAP_SOURCEMAP_SYNTAX_H
+#define PERFMAP_SOURCEMAP_SYNTAX_H
 
 #include "lib/base/span.h"
 

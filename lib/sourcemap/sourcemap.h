@@ -4,10 +4,10 @@
  * A script's map is the one that its sourceMappingURL comment holds or names, or else SCRIPT.map.
  * Only regular files inside the process's root are read, each once. Nothing is fetched.
  */
-#ifndef PERFMAP_RESOLVE_SOURCEMAP_H
-#define PERFMAP_RESOLVE_SOURCEMAP_H
+#ifndef PERFMAP_SOURCEMAP_SOURCEMAP_H
+#define PERFMAP_SOURCEMAP_SOURCEMAP_H
 
-#include "perf-scripts/resolve/sourcemap_store.h"
+#include "lib/sourcemap/store.h"
 
 struct source_place {
 	struct span name; /* the function's, as V8 gives it; empty if it is anonymous */

@@ -1,9 +1,9 @@
 /* A source map of version 3 (ECMA-426), plain or in sections, as a sorted table. */
-#ifndef PERFMAP_RESOLVE_SOURCEMAP_TABLE_H
-#define PERFMAP_RESOLVE_SOURCEMAP_TABLE_H
+#ifndef PERFMAP_SOURCEMAP_TABLE_H
+#define PERFMAP_SOURCEMAP_TABLE_H
 
 #include "lib/base/error.h"
-#include "perf-scripts/resolve/sourcemap_script.h"
+#include "lib/sourcemap/script.h"
 
 #define SEGMENT_NONE UINT32_MAX
 

@@ -1,7 +1,7 @@
-#include "perf-scripts/resolve/sourcemap_table.h"
+#include "lib/sourcemap/table.h"
 
 #include "lib/base/cursor.h"
-#include "perf-scripts/resolve/sourcemap_url.h"
+#include "lib/sourcemap/url.h"
 
 #include <inttypes.h>
 #include <jansson.h>

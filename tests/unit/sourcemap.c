@@ -1,6 +1,6 @@
 /* Scripts and maps in a folder that stands for a process's root. */
+#include "lib/sourcemap/sourcemap.h"
 #include "lib/base/file.h"
-#include "perf-scripts/resolve/sourcemap.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

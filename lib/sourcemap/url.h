@@ -1,6 +1,6 @@
 /* The URLs by which scripts name their maps, and maps their sources. */
-#ifndef PERFMAP_RESOLVE_SOURCEMAP_URL_H
-#define PERFMAP_RESOLVE_SOURCEMAP_URL_H
+#ifndef PERFMAP_SOURCEMAP_URL_H
+#define PERFMAP_SOURCEMAP_URL_H
 
 #include "lib/base/text.h"
 

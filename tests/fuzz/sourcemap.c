@@ -1,6 +1,6 @@
 /* Seeds: sourcemap/?*.pair */
-#include "perf-scripts/resolve/sourcemap_lookup.h"
-#include "perf-scripts/resolve/sourcemap_url.h"
+#include "lib/sourcemap/lookup.h"
+#include "lib/sourcemap/url.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_url(struct span script)

@@ -2,8 +2,8 @@
  * Keeps the scripts and maps that a recording was resolved with in FILE.perfmap/maps, since a
  * deployment replaces them and a container takes them away. perfmap-formats(5) has the layout.
  */
-#ifndef PERFMAP_RESOLVE_SOURCEMAP_STORE_H
-#define PERFMAP_RESOLVE_SOURCEMAP_STORE_H
+#ifndef PERFMAP_SOURCEMAP_STORE_H
+#define PERFMAP_SOURCEMAP_STORE_H
 
 #include "lib/base/error.h"
 #include "lib/base/span.h"

@@ -1,4 +1,4 @@
-#include "perf-scripts/resolve/sourcemap_url.h"
+#include "lib/sourcemap/url.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 /* Converts between offsets in a script's UTF-8 and positions as V8 and source maps count them. */
-#ifndef PERFMAP_RESOLVE_SOURCEMAP_SCRIPT_H
-#define PERFMAP_RESOLVE_SOURCEMAP_SCRIPT_H
+#ifndef PERFMAP_SOURCEMAP_SCRIPT_H
+#define PERFMAP_SOURCEMAP_SCRIPT_H
 
 #include "lib/base/span.h"
 #include "lib/base/vec.h"

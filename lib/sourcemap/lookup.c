@@ -1,7 +1,7 @@
-#include "perf-scripts/resolve/sourcemap_lookup.h"
+#include "lib/sourcemap/lookup.h"
 
-#include "perf-scripts/resolve/sourcemap_syntax.h"
-#include "perf-scripts/resolve/sourcemap_url.h"
+#include "lib/sourcemap/syntax.h"
+#include "lib/sourcemap/url.h"
 
 /* V8 infers names such as `a.b.c` from assignments. Only the last few parts are looked up. */
 #define NAME_PARTS_MAX 8

@@ -1,4 +1,4 @@
-#include "perf-scripts/resolve/sourcemap_script.h"
+#include "lib/sourcemap/script.h"
 
 #define MARK_DISTANCE 256
 

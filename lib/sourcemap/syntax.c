@@ -1,4 +1,4 @@
-#include "perf-scripts/resolve/sourcemap_syntax.h"
+#include "lib/sourcemap/syntax.h"
 
 #include <ctype.h>
 
