@@ -8,8 +8,8 @@
 #define PERFMAP_FOLD_PROFILE_H
 
 #include "lib/base/text.h"
+#include "lib/profile/stacks.h"
 #include "perf-scripts/fold/settings.h"
-#include "perf-scripts/fold/stacks.h"
 
 #include <linux/perf_event.h>
 

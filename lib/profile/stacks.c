@@ -1,4 +1,4 @@
-#include "perf-scripts/fold/stacks.h"
+#include "lib/profile/stacks.h"
 
 #include "lib/base/utf8.h"
 
