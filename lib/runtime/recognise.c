@@ -2,45 +2,56 @@
 
 #include "lib/elf/file.h"
 
-/* Exported by the executable or by libnode.so, in every version, since addons link to it. */
-#define NODE_EXPORT "node_module_register"
-#define LUAJIT_EXPORT "luaJIT_setmode"
-/* For a LuaJIT that is linked in and hidden: the pattern by which require() finds bytecode. */
-#define LUAJIT_STRING_HEAD "luaJIT_BC_"
-#define LUAJIT_STRING_TAIL "%s"
+const char *runtime_name(unsigned int runtimes)
+{
+	for (const struct runtime_signs *signs = runtime_signs; signs->runtime; signs++)
+		if (runtimes & signs->runtime)
+			return signs->name;
+	return "";
+}
 
 void recogniser_deinit(struct recogniser *recogniser)
 {
 	u64map_deinit(&recogniser->runtimes_by_file);
 }
 
-/* In two pieces, or every program of ours would hold the string and pass for a LuaJIT. */
-static bool has_luajit_string(struct span constants)
+static bool has_string(struct span constants, const char *head, const char *tail)
 {
-	const size_t size = strlen(LUAJIT_STRING_HEAD);
-	const char *head;
+	const size_t size = strlen(head);
+	const char *found;
 
-	while ((head = memmem(constants.data, constants.size, LUAJIT_STRING_HEAD, size))) {
-		span_advance(&constants, (size_t)(head - constants.data) + size);
-		if (span_starts(constants, LUAJIT_STRING_TAIL))
+	while (constants.size && (found = memmem(constants.data, constants.size, head, size))) {
+		span_advance(&constants, (size_t)(found - constants.data) + size);
+		if (span_starts(constants, tail))
 			return true;
 	}
 	return false;
 }
 
+static bool has_signs(const struct elf_file *file, const struct runtime_signs *signs)
+{
+	GElf_Sym symbol;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs->exports); i++)
+		if (signs->exports[i] && !elf_file_export(file, signs->exports[i], &symbol))
+			return false;
+	if (signs->section && !elf_file_section(file, signs->section).size)
+		return false;
+	return !signs->string[0] ||
+	       has_string(elf_file_section(file, ".rodata"), signs->string[0], signs->string[1]);
+}
+
 static unsigned int runtimes_of_file(int fd)
 {
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	const struct runtime_signs *signs = runtime_signs;
 	struct error ignored;
-	GElf_Sym symbol;
 
 	if (!elf_file_open(&file, fd, &ignored))
 		return 0;
-	if (elf_file_export(&file, NODE_EXPORT, &symbol))
-		return RUNTIME_NODE;
-	if (elf_file_export(&file, LUAJIT_EXPORT, &symbol))
-		return RUNTIME_LUAJIT;
-	return has_luajit_string(elf_file_section(&file, ".rodata")) ? RUNTIME_LUAJIT : 0;
+	while (signs->runtime && !has_signs(&file, signs))
+		signs++;
+	return signs->runtime;
 }
 
 static bool add_runtimes(struct recogniser *recogniser, const struct process *process,
