@@ -43,18 +43,20 @@ static:
 SYSROOT := $(abspath $(B))/arm64/sysroot
 SYSROOT_LIB := $(SYSROOT)/usr/lib/aarch64-linux-gnu
 
-$(SYSROOT)/.complete:
+$(SYSROOT)/.complete: packaging/arm64-sysroot
 	packaging/arm64-sysroot $(SYSROOT)
 	touch $@
 
+ARM64_GOALS ?= test-programs
 arm64: $(SYSROOT)/.complete
 	PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_LIBDIR=$(SYSROOT_LIB)/pkgconfig \
 	$(MAKE) $(JOBS) B=$(B)/arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
 		CPPFLAGS='-idirafter $(SYSROOT)/usr/include' \
 		LDFLAGS='-L$(SYSROOT_LIB) -Wl,-rpath-link,$(SYSROOT_LIB):$(SYSROOT)/lib/aarch64-linux-gnu' \
-		all $(UNIT_TESTS:$(B)/%=$(B)/arm64/%)
+		$(ARM64_GOALS)
 
 check-arm64: arm64 test-programs
+	packaging/need qemu-user
 	packaging/arm64-emulate $(B) $(B)/arm64 $(B)/arm64/emulated
 	PERFMAP_EMULATED=1 PERFMAP_BUILD=$(abspath $(B))/arm64/emulated tests/run --filter-tags file
 	PERFMAP_BUILD=$(abspath $(B))/arm64/emulated bats packaging/tests/arm64.bats

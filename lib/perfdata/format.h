@@ -19,6 +19,16 @@
 /* Set in a build-id entry that states the id's length. */
 #define PERF_MISC_BUILD_ID_SIZE (1U << 15)
 
+/*
+ * Deferred call chains, which are newer than the <linux/perf_event.h> that we may be built with:
+ * PERF_RECORD_CALLCHAIN_DEFERRED, PERF_CONTEXT_USER_DEFERRED, and where the attr has its bits
+ * defer_callchain and defer_output.
+ */
+#define PERF_KERNEL_DEFERRED_CHAIN 22
+#define PERF_CHAIN_DEFERRED ((uint64_t)-640)
+#define PERF_ATTR_DEFER_BYTE 44
+#define PERF_ATTR_DEFER_BITS 0xc0
+
 enum perf_form {
 	PERF_FORM_FILE, /* a header with offsets, the records, then the features */
 	PERF_FORM_PIPE, /* only records; the first ones stand for the header */
@@ -47,6 +57,7 @@ enum perf_feature {
 	PERF_FEATURE_OS_RELEASE = 4,
 	PERF_FEATURE_VERSION = 5,
 	PERF_FEATURE_ARCH = 6,
+	PERF_FEATURE_NRCPUS = 7,
 	PERF_FEATURE_CMDLINE = 11,
 	PERF_FEATURE_EVENT_DESC = 12,
 	PERF_FEATURE_AUXTRACE = 18,

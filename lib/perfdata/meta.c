@@ -79,6 +79,9 @@ struct perf_event *perf_meta_add_event(struct perf_meta *meta, struct span attr,
 	}
 	memcpy(event->attr_bytes, attr.data, attr.size);
 	event->attr.size = (uint32_t)attr.size;
+	/* The reader completes such samples, so what is written from them defers nothing. */
+	meta->deferred |= event->attr_bytes[PERF_ATTR_DEFER_BYTE] & PERF_ATTR_DEFER_BITS;
+	event->attr_bytes[PERF_ATTR_DEFER_BYTE] &= (uint8_t)~PERF_ATTR_DEFER_BITS;
 	event->index = meta->events.count - 1;
 	meta->id_count += ids.size / sizeof(uint64_t);
 	return set_ids(meta, event, ids, err) ? event : NULL;

@@ -30,6 +30,7 @@ struct perf_meta {
 	struct text features[PERF_FEATURE_COUNT]; /* `data` is NULL in an absent one */
 	struct u64map by_id;			  /* to the event's index */
 	size_t id_count;
+	bool deferred; /* an attr asked for deferred call chains, but no longer says so */
 };
 
 void perf_meta_deinit(struct perf_meta *meta);

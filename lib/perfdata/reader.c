@@ -3,6 +3,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/scratch.h"
+#include "lib/perfdata/deferred.h"
 #include "lib/perfdata/header.h"
 #include "lib/perfdata/stream.h"
 
@@ -25,9 +26,11 @@ struct perf_reader {
 
 	struct perf_record held; /* read while looking for the end of a pipe's header */
 	bool holding;
+	bool ended;	  /* only samples that waited for their call chains are left */
 	struct error cut; /* the first loss */
 	uint64_t done;	  /* bytes of the files before the current one */
 	uint64_t total;
+	struct perf_deferred deferred;
 };
 
 void perf_reader_close(struct perf_reader *reader)
@@ -37,6 +40,7 @@ void perf_reader_close(struct perf_reader *reader)
 	perf_stream_close(&reader->main);
 	perf_stream_close(&reader->part);
 	text_deinit(&reader->part_name);
+	perf_deferred_deinit(&reader->deferred);
 	perf_meta_deinit(&reader->meta);
 	free(reader->name);
 	free(reader);
@@ -98,8 +102,8 @@ static enum perf_read next_of_any_file(struct perf_reader *reader, struct perf_r
 	return result == PERF_READ_END ? report_end(reader, err) : result;
 }
 
-enum perf_read perf_reader_next(struct perf_reader *reader, struct perf_record *record,
-				struct error *err)
+static enum perf_read next_stored(struct perf_reader *reader, struct perf_record *record,
+				  struct error *err)
 {
 	enum perf_read result;
 
@@ -128,6 +132,35 @@ enum perf_read perf_reader_next(struct perf_reader *reader, struct perf_record *
 	return result;
 }
 
+enum perf_read perf_reader_next(struct perf_reader *reader, struct perf_record *record,
+				struct error *err)
+{
+	struct perf_deferred *deferred = &reader->deferred;
+	bool taken;
+
+	if (likely(!reader->meta.deferred))
+		return next_stored(reader, record, err);
+	while (!perf_deferred_next(deferred, &reader->meta, record)) {
+		enum perf_read result;
+
+		if (reader->ended)
+			return report_end(reader, err);
+		result = next_stored(reader, record, err);
+		if (result == PERF_READ_FAILED)
+			return result;
+		if (result != PERF_READ_RECORD) {
+			reader->ended = true;
+			perf_deferred_give_up(deferred);
+		} else if (!perf_deferred_take(deferred, &reader->meta, record, &taken)) {
+			error_nomem(err);
+			return PERF_READ_FAILED;
+		} else if (!taken) {
+			break;
+		}
+	}
+	return PERF_READ_RECORD;
+}
+
 bool perf_reader_blame(const struct perf_reader *reader, const struct perf_record *record,
 		       struct error *err)
 {
@@ -141,6 +174,8 @@ bool perf_reader_rewind(struct perf_reader *reader, struct error *err)
 	reader->parts_opened = 0;
 	reader->done = 0;
 	reader->holding = false;
+	reader->ended = false;
+	perf_deferred_deinit(&reader->deferred);
 	perf_stream_restart(&reader->main, reader->layout.data_end);
 	return perf_input_seek(&reader->main.in, reader->layout.data_start, err) ||
 	       error_prefix(err, "%s", reader->name);
@@ -155,7 +190,7 @@ static bool start_pipe(struct perf_reader *reader, struct error *err)
 	perf_stream_restart(&reader->main, UINT64_MAX);
 	if (!cursor_skip(&reader->main.in.window, PERF_PIPE_HEADER_SIZE, err))
 		return false;
-	result = perf_reader_next(reader, &reader->held, err);
+	result = next_stored(reader, &reader->held, err);
 	reader->holding = result == PERF_READ_RECORD;
 	if (result == PERF_READ_FAILED)
 		return false;

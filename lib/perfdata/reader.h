@@ -3,7 +3,8 @@
  * without -z. Memory does not grow with its length.
  *
  * Records come in the order in which they are stored, which is time order only for each CPU; a
- * folder's files come one after another. See order.h for time order.
+ * folder's files come one after another. See order.h for time order. A sample whose call chain was
+ * deferred comes whole, once its user frames have been read.
  */
 #ifndef PERFMAP_PERFDATA_READER_H
 #define PERFMAP_PERFDATA_READER_H

@@ -83,6 +83,7 @@ static void add_trailer(struct draft *draft, uint32_t pid, uint32_t tid, uint64_
 struct perf_event *perf_synth_event(struct perf_meta *meta, const char *name, struct error *err)
 {
 	const uint64_t id = meta->events.count + 1;
+	const uint32_t cpus[] = { 1, 1 };
 	const struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
@@ -97,6 +98,11 @@ struct perf_event *perf_synth_event(struct perf_meta *meta, const char *name, st
 		perf_meta_add_event(meta, (struct span){ (const char *)&attr, PERF_ATTR_SIZE_VER7 },
 				    (struct span){ (const char *)&id, sizeof(id) }, err);
 
+	/* perf 7 warns of a recording that does not count its CPUs: those present and online. */
+	if (!meta->features[PERF_FEATURE_NRCPUS].data &&
+	    !perf_meta_set_feature(meta, PERF_FEATURE_NRCPUS,
+				   (struct span){ (const char *)cpus, sizeof(cpus) }, err))
+		return NULL;
 	return event && perf_event_set_name(event, span_of(name), err) ? event : NULL;
 }
 

@@ -216,10 +216,13 @@ static bool put_build_id_records(struct perf_writer *writer, struct span table, 
 	struct span rest;
 
 	while (cursor_copy(&in, &header, sizeof(header), err) && header.size >= sizeof(header) &&
+	       header.size <= PERF_RECORD_SIZE_MAX &&
 	       cursor_span(&in, header.size - sizeof(header), &rest, err)) {
 		header.type = PERF_TOOL_BUILD_ID;
+		/* In a pipe, perf 7 refuses a record whose size is no multiple of 8. */
+		header.size = (uint16_t)roundup(header.size, 8);
 		if (!perf_writer_put(writer, &header, sizeof(header), err) ||
-		    !perf_writer_put(writer, rest.data, rest.size, err))
+		    !put_padded(writer, rest, err))
 			return false;
 	}
 	return true;
@@ -255,7 +258,8 @@ static bool start_pipe(struct perf_writer *writer, struct error *err)
 	vec_for_each(event, &meta->events)
 		if (!put_attr_record(writer, *event, err))
 			return false;
-	for (unsigned int feature = 1; feature < PERF_FEATURE_COUNT; feature++)
+	/* In a pipe, though not in a file, perf stops at a feature that is newer than itself. */
+	for (unsigned int feature = 1; feature < PERF_FEATURE_END_MARK; feature++)
 		if (meta->features[feature].data && !put_feature_record(writer, feature, err))
 			return false;
 	vec_for_each(event, &meta->events)

@@ -127,6 +127,74 @@ static void a_cut_anywhere_keeps_the_samples_before_it(void)
 	}
 }
 
+static bool put_deferred_sample(struct perf_writer *writer, uint64_t cookie)
+{
+	const uint64_t chain[] = { PERF_CONTEXT_KERNEL, 5, PERF_CHAIN_DEFERRED, cookie };
+	struct perf_sample sample = { .event = perf_writer_meta(writer)->events.items[0],
+				      .ip = cookie,
+				      .chain = chain,
+				      .chain_length = ARRAY_SIZE(chain) };
+
+	return perf_synth_sample(writer, &sample, &err);
+}
+
+static bool put_user_chain(struct perf_writer *writer, uint64_t cookie)
+{
+	const struct {
+		struct perf_event_header header;
+		uint64_t cookie, length, addresses[2];
+	} record = { { PERF_KERNEL_DEFERRED_CHAIN, 0, sizeof(record) }, cookie, 2, { 9, cookie } };
+
+	return perf_writer_put(writer, &record, sizeof(record), &err);
+}
+
+/* Chain 1 comes two rounds late, chain 2 a round before its sample, and chain 3 never. */
+static int make_deferred_recording(enum perf_form form)
+{
+	CLEANUP(perf_meta_deinit) struct perf_meta meta = { 0 };
+	int fd = memfd_create("recording", 0);
+	struct perf_writer *out;
+
+	perf_synth_event(&meta, "deferred", &err)->attr_bytes[PERF_ATTR_DEFER_BYTE] =
+		PERF_ATTR_DEFER_BITS;
+	out = perf_writer_new(fd, "recording", form, &meta, &err);
+	CHECK(put_deferred_sample(out, 1) && perf_synth_round(out, &err) &&
+	      put_deferred_sample(out, 1) && perf_synth_round(out, &err) &&
+	      put_user_chain(out, 1) && put_user_chain(out, 2) && perf_synth_round(out, &err) &&
+	      put_deferred_sample(out, 2) && put_deferred_sample(out, 3) &&
+	      perf_writer_finish(out, &err));
+	perf_writer_free(out);
+	return fd;
+}
+
+static void deferred_chains_join_their_samples(void)
+{
+	for (enum perf_form form = PERF_FORM_FILE; form <= PERF_FORM_PIPE; form++) {
+		AUTO_CLOSE int fd = make_deferred_recording(form);
+		struct perf_reader *reader = perf_reader_open_fd(fd, "recording", &err);
+		CLEANUP(text_deinit) struct text seen = { 0 };
+		struct perf_record record;
+		struct perf_sample sample;
+
+		REQUIRE(reader);
+		while (perf_reader_next(reader, &record, &err) == PERF_READ_RECORD) {
+			if (record.type == PERF_TOOL_FINISHED_ROUND)
+				text_printf(&seen, "round;");
+			if (record.type != PERF_RECORD_SAMPLE)
+				continue;
+			REQUIRE(perf_sample_parse(perf_reader_meta(reader), &record, &sample));
+			CHECK(!sample.event->attr_bytes[PERF_ATTR_DEFER_BYTE]);
+			for (size_t i = 0; i < sample.chain_length; i++)
+				text_printf(&seen, "%d ", (int)sample.chain[i]);
+			text_printf(&seen, ";");
+		}
+		CHECK_TEXT(text_span(&seen),
+			   "-128 5 -512 9 1 ;-128 5 -512 9 1 ;round;"
+			   "-128 5 -512 9 2 ;-128 5 ;");
+		perf_reader_close(reader);
+	}
+}
+
 static void rounds_are_put_in_time_order(void)
 {
 	AUTO_CLOSE int fd = make_recording(PERF_FORM_FILE);
@@ -183,6 +251,7 @@ int main(void)
 {
 	RUN(both_forms_read_back_twice);
 	RUN(a_cut_anywhere_keeps_the_samples_before_it);
+	RUN(deferred_chains_join_their_samples);
 	RUN(rounds_are_put_in_time_order);
 	RUN(a_space_agrees_with_a_naive_model);
 	return unit_finish();
