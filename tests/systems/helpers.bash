@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# These tests need a guest or another userland, so `make check` leaves them out. They share its
+# helpers.
+
+shared=$BATS_TEST_DIRNAME/..
+# shellcheck source=../helpers.bash
+BATS_TEST_DIRNAME=$shared source "$shared/helpers.bash"
+
+# set_sysctl NAME=VALUE... changes the whole machine, so it refuses to run outside a guest.
+set_sysctl() {
+	[ -n "${PERFMAP_GUEST:-}" ] || { echo 'run this with tests/systems/guest' >&2 && return 1; }
+	sysctl -qw "$@"
+}
+
+# record_slowly [OPTION]... records $PID at a rate that leaves an emulated CPU time for the target,
+# and folds the recording into the file "folded". RECORD_AS may hold a prefix for the command.
+RECORD_AS=()
+record_slowly() {
+	"${RECORD_AS[@]}" perfmap-record -F 99 "$@" -p "$PID" -- sleep "${RECORD_SECONDS:-4}" \
+		2>record.log || { cat record.log >&2 && return 1; }
+	perfmap-fold >folded
+}
+
+weight() { PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { print sum + 0 }' folded; }
+
+# most_samples PERCENT AMONG PATTERN: of the samples in "folded" that match AMONG, of which there
+# are enough to judge by, that many match PATTERN too.
+most_samples() {
+	local among right
+
+	among=$(weight "$2")
+	right=$(grep -E "$2" folded | PATTERN=$3 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { print sum + 0 }')
+	holds "$among >= 50 && 100 * $right >= $1 * $among" && return
+	cat record.log >&2
+	grep -E "$2" folded | grep -vE "$3" | awk '{ print $NF, $0 }' | sort -rn | head -n 5 >&2
+	return 1
+}
+
+# For three_to_one.js: the two hot functions are named, under their caller and the thread's root.
+js_is_whole() {
+	most_samples 50 . 'JS:(heavy|light) ' &&
+		most_samples 95 'uv_run' ';_start;.*JS:[^;]*processImmediate|uv_run;[^ ]* [0-9]+$|uv__io_poll' &&
+		most_samples 95 'JS:(heavy|light) ' ';_start;.*;uv_run;.*;JS:round .*;JS:(heavy|light) '
+}
