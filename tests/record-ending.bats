@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # inner shells expand
 # However perfmap-record ends, what was recorded is kept and nothing is left logging.
 
 load helpers
@@ -192,7 +193,8 @@ perf_below() {
 
 @test "record: a perf that is done before it has said that it is ready has not failed" {
 	start sh -c 'while :; do :; done'
-	printf '#!/bin/sh\nexec perf record -q -e cpu-clock -o perf.data.raw -p %s -- sleep 0.2\n' "$PID" >hasty
+	printf '#!/bin/sh\nwhile [ "$1" != -o ]; do shift; done\n%s\n' \
+		"exec perf record -q -e cpu-clock -o \$2 -p $PID -- sleep 0.2" >hasty
 	chmod +x hasty
 	perfmap-record --perf ./hasty -p "$PID"
 	perf evlist | grep -q cpu-clock

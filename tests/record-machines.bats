@@ -115,7 +115,7 @@ with_sudo() {
 	needs perf-conda
 	PERF=$(runtime perf-conda)
 	export PERF
-	unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing
+	unshare -m sh -c 'mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
 		perfmap-record --off-cpu -- node -e "(function napper() {
 			Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100) })()"'
 	perf evlist | grep -q context-switches

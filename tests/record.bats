@@ -178,8 +178,8 @@ load record
 	mkfifo go loaded
 	mkdir tools
 	cp "$BUILD"/bin/perfmap-{record,resolve} tools
-	printf '#!/bin/sh\necho >go; cat loaded >/dev/null; exec %s "$@"\n' "$BUILD/bin/perfmap-luajit" \
-		>tools/perfmap-luajit
+	printf '#!/bin/sh\n(cd %s; echo >go; cat loaded >/dev/null); exec %s "$@"\n' "$WORK" \
+		"$BUILD/bin/perfmap-luajit" >tools/perfmap-luajit
 	chmod +x tools/perfmap-luajit
 	start_ready luajit -e 'print("ready") io.stdout:flush() io.open("go"):read()
 		Kept = require("ffi").load("libzstd.so.1") io.open("loaded", "w"):close() while true do end'

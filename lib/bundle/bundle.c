@@ -278,6 +278,28 @@ bool bundle_link(const struct bundle *bundle, struct bundle_part from, struct bu
 		errno == EEXIST);
 }
 
+void bundle_remove(const struct bundle *bundle, struct bundle_part part)
+{
+	part.path[strcspn(part.path, "/")] = '\0';
+	tree_remove(bundle->fd, part.path);
+}
+
+static bool is_top_of(const char *name, struct bundle_part part)
+{
+	return span_is((struct span){ part.path, strcspn(part.path, "/") }, name);
+}
+
+void bundle_remove_sources(const struct bundle *bundle)
+{
+	AUTO_CLOSEDIR DIR *folder = file_list_folder(bundle->fd, ".");
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		if (entry->d_name[0] != '.' && !bundle_is_build_id(entry->d_name) &&
+		    !is_top_of(entry->d_name, bundle_binaries()) &&
+		    !is_top_of(entry->d_name, bundle_window_mark()))
+			tree_remove(bundle->fd, entry->d_name);
+}
+
 void bundle_prune_symbols(const struct bundle *bundle, const char *const *keep, size_t count)
 {
 	AUTO_CLOSEDIR DIR *folder = file_list_folder(bundle->fd, ".");

@@ -74,6 +74,12 @@ bool bundle_save(const struct bundle *bundle, struct bundle_part part, struct sp
 /* Gives an existing part a second name. Sets errno. */
 bool bundle_link(const struct bundle *bundle, struct bundle_part from, struct bundle_part to);
 
+/* Removes a part at the top of the folder, such as bundle_journal(""), with all that it holds. */
+void bundle_remove(const struct bundle *bundle, struct bundle_part part);
+
+/* Removes what serves only to resolve FILE.raw again. Symbol files and binaries stay. */
+void bundle_remove_sources(const struct bundle *bundle);
+
 /* Removes the symbol files of every build id but these, which are in hex. */
 void bundle_prune_symbols(const struct bundle *bundle, const char *const *keep, size_t count);
 

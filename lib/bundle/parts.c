@@ -76,6 +76,11 @@ struct bundle_part bundle_stacks(const char *walker)
 	return spell("%s-stacks", walker);
 }
 
+struct bundle_part bundle_window_mark(void)
+{
+	return spell("window");
+}
+
 struct bundle_part bundle_scratch(const char *name)
 {
 	return spell("scratch/%s", name);

@@ -70,7 +70,7 @@ static bool measure_entry(struct walk *walk, int parent, const char *name, int f
 {
 	(void)parent, (void)name, (void)fd;
 	if (S_ISREG(file->st_mode))
-		walk->bytes += (uint64_t)file->st_size;
+		walk->bytes += (uint64_t)file->st_size / MAX(file->st_nlink, 1);
 	return true;
 }
 

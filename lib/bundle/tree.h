@@ -10,7 +10,7 @@ void tree_remove(int parent, const char *name);
 /* Hands it to another user, except for files that have a second name elsewhere. Sets errno. */
 bool tree_give(int parent, const char *name, uid_t user, gid_t group);
 
-/* The bytes in its regular files. */
+/* The bytes in its regular files. A file with several names counts in equal parts for each. */
 uint64_t tree_size(int parent, const char *name);
 
 #endif

@@ -35,8 +35,6 @@ static bool has_signs(const struct elf_file *file, const struct runtime_signs *s
 	for (size_t i = 0; i < ARRAY_SIZE(signs->exports); i++)
 		if (signs->exports[i] && !elf_file_export(file, signs->exports[i], &symbol))
 			return false;
-	if (signs->section && !elf_file_section(file, signs->section).size)
-		return false;
 	return !signs->string[0] ||
 	       has_string(elf_file_section(file, ".rodata"), signs->string[0], signs->string[1]);
 }

@@ -19,7 +19,6 @@ struct runtime_signs {
 	enum runtime runtime;
 	const char *name;
 	const char *exports[2];
-	const char *section;
 	/* A string in .rodata. It is in two pieces, or each program of ours would hold it too. */
 	const char *string[2];
 };

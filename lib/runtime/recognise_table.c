@@ -8,7 +8,6 @@
 
 const struct runtime_signs runtime_signs[] = {
 	{ RUNTIME_NODE, "Node", .exports = { ADDON_ENTRY, V8_CODE_EVENTS } },
-	{ RUNTIME_BUN, "Bun", .exports = { ADDON_ENTRY }, .section = ".bun" },
 	{ RUNTIME_DENO, "Deno", .exports = { ADDON_ENTRY }, .string = { "DENO_", "DIR" } },
 	{ RUNTIME_BUN, "Bun", .exports = { ADDON_ENTRY }, .string = { "BUN_", "JSC_" } },
 	{ RUNTIME_LUAJIT, "LuaJIT", .exports = { "luaJIT_setmode" } },

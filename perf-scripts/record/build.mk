@@ -1,1 +1,1 @@
-$(eval $(call program,record,$(wildcard perf-scripts/record/*.c)))
+$(eval $(call program,record,$(call sources,perf-scripts/record)))

@@ -1,0 +1,22 @@
+/* A recorder, as the user's half of perfmap-record sees it. */
+#ifndef PERFMAP_RECORD_RECORDER_PROCESS_H
+#define PERFMAP_RECORD_RECORDER_PROCESS_H
+
+#include "perf-scripts/record/recorder/recorder.h"
+
+struct recorder_process {
+	pid_t pid;
+	int to;	  /* -1 once it was told to stop */
+	int from; /* readable once it samples, and when it has ended; -1 after that */
+};
+
+/* Forks it; or, given the words of our own command line, starts it through sudo. */
+bool recorder_process_start(struct recorder_process *process, const struct recorder_job *job,
+			    char **sudo_argv, struct error *err);
+
+/* When `from` is readable: true if it has begun to sample, and false if it has ended. */
+bool recorder_process_hear(struct recorder_process *process);
+
+void recorder_process_stop(struct recorder_process *process);
+
+#endif

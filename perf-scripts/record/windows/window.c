@@ -1,0 +1,128 @@
+#include "perf-scripts/record/windows/window.h"
+
+#include "lib/base/clock.h"
+#include "lib/cli/message.h"
+#include "perf-scripts/record/session/resolving.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+struct window *window_start(const struct settings *settings, const struct window_folder *folder,
+			    const struct targets *targets, pid_t command, struct error *err)
+{
+	struct window *window = calloc(1, sizeof(*window));
+	struct recorder_job job = {
+		.settings = settings,
+		.arguments = { .front = getpid(), .command = command, .preload_folder = "" },
+		.targets = targets,
+		.store = folder->store,
+	};
+
+	if (!window) {
+		error_nomem(err);
+		return NULL;
+	}
+	job.files = &window->files;
+	if (window_folder_stage(folder, &window->files, err)) {
+		if (recorder_process_start(&window->recorder, &job, NULL, err))
+			return window;
+		files_discard(&window->files);
+	}
+	files_close(&window->files);
+	free(window);
+	return NULL;
+}
+
+void window_free(struct window *window)
+{
+	close_pointee(&window->recorder.to);
+	close_pointee(&window->recorder.from);
+	files_close(&window->files);
+	free(window);
+}
+
+bool window_begin(struct window *window, struct window_folder *folder, uint64_t from,
+		  struct error *err)
+{
+	window->from = from;
+	window->state = WINDOW_SAMPLING;
+	window->began = window_folder_publish(folder, &window->files, err);
+	if (!window->began)
+		window_end(window, 0);
+	return window->began;
+}
+
+void window_end(struct window *window, uint64_t to)
+{
+	if (window->state > WINDOW_SAMPLING)
+		return;
+	window->to = to;
+	window->state = WINDOW_ENDING;
+	recorder_process_stop(&window->recorder);
+}
+
+/* perf's clock is the machine's, also if we are in a time namespace. */
+static void add_time(struct text *out, uint64_t time)
+{
+	CLEANUP(process_close) struct process self = { 0 };
+	struct error ignored;
+
+	if (!time)
+		return;
+	if (process_open(&self, getpid(), &ignored))
+		time -= (uint64_t)process_clock_offset(&self);
+	text_printf(out, "%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND, time % NS_PER_SECOND);
+}
+
+static void skip(struct window *window, const struct window_folder *folder)
+{
+	cli_warn("%s: this window could not be resolved, and is skipped",
+		 window->files.names.resolved);
+	files_remove(folder->fd, &window->files.names);
+	window->state = WINDOW_SKIPPED;
+}
+
+static void start_resolving(struct window *window, const struct settings *settings,
+			    const struct window_folder *folder)
+{
+	CLEANUP(words_deinit) struct words words = { 0 };
+	CLEANUP(text_deinit) struct text times = { 0 };
+	struct error err;
+
+	add_time(&times, window->from);
+	text_printf(&times, ",");
+	add_time(&times, window->to);
+	resolve_words(&words, settings, &window->files.names);
+	words_addf(&words, "--time=%s", text_string(&times));
+	words_add(&words, "--no-buildid-cache");
+	window->state = WINDOW_RESOLVING;
+	window->resolver = child_start(
+		&words, (struct child_setup){ .finishes = true, .parent_death_signal = SIGKILL },
+		&err);
+	if (window->resolver < 0) {
+		cli_report(&err);
+		skip(window, folder);
+	}
+}
+
+void window_work(struct window *window, const struct settings *settings,
+		 struct window_folder *folder, bool may_resolve)
+{
+	int status;
+
+	if (child_poll(&window->recorder.pid, &window->status)) {
+		window->state = window->began ? WINDOW_RECORDED : WINDOW_NOT_STARTED;
+		if (!window->began)
+			files_discard(&window->files);
+	}
+	if (window->state == WINDOW_RECORDED && may_resolve)
+		start_resolving(window, settings, folder);
+	if (!child_poll(&window->resolver, &status))
+		return;
+	if (status != STATUS_DONE && status != STATUS_PARTIAL) {
+		skip(window, folder);
+		return;
+	}
+	window_folder_keep(folder, &window->files);
+	window->state = WINDOW_KEPT;
+}
