@@ -1,8 +1,8 @@
 #include "inject/attach.h"
 
-#include "inject/handover.h"
-#include "inject/lease.h"
-#include "inject/outcome.h"
+#include "inject/control/handover.h"
+#include "inject/control/lease.h"
+#include "inject/control/report_messages.h"
 #include "inject/route.h"
 #include "lib/base/hash.h"
 #include "lib/cli/message.h"

@@ -1,13 +1,13 @@
 # Each of these stands in for code that a build has to do without.
-INJECT_STAND_INS := inject/no_inspector.c inject/unsupported.c
-INJECT_INSPECTOR := inject/route_inspector.c inject/devtools.c
-INJECT_SOURCES := $(filter-out $(INJECT_STAND_INS) $(INJECT_INSPECTOR),$(wildcard inject/*.c))
+INJECT_STAND_INS := inject/inspector/route_absent.c inject/unsupported.c
+INJECT_INSPECTOR := inject/inspector/route.c inject/inspector/devtools.c
+INJECT_SOURCES := $(filter-out $(INJECT_STAND_INS) $(INJECT_INSPECTOR) inject/agent/%,$(call sources,inject))
 AGENT := $(B)/obj/inject/agent.so
 
 ifneq ($(ARCH),x86_64)
-$(eval $(call program,inject,inject/main.c inject/unsupported.c inject/cgroup.c inject/filter.c))
+$(eval $(call program,inject,inject/main.c inject/unsupported.c inject/limits/cgroup.c inject/checks/seccomp_filter.c))
 else ifdef NO_WSLAY
-$(eval $(call program,inject,$(INJECT_SOURCES) inject/no_inspector.c))
+$(eval $(call program,inject,$(INJECT_SOURCES) inject/inspector/route_absent.c))
 else
 $(eval $(call program,inject,$(INJECT_SOURCES) $(INJECT_INSPECTOR),jansson))
 LIBS_inject += -lwslay
@@ -15,7 +15,7 @@ endif
 
 # The agent runs on whichever libc the target has, so it names none, and is built without the
 # hardening and instrumentation that would tie it to ours. The linker keeps only what it uses of lib/.
-AGENT_SOURCES := $(wildcard inject/agent/*.c) $(addprefix lib/,base/hash.c base/span.c base/text.c \
+AGENT_SOURCES := $(call sources,inject/agent) $(addprefix lib/,base/hash.c base/span.c base/text.c \
 	base/vec.c map/journal.c map/map.c)
 AGENT_CFLAGS := -O2 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-fno-omit-frame-pointer -fno-stack-protector -U_FORTIFY_SOURCE
@@ -29,7 +29,7 @@ $(AGENT): $(patsubst %.c,$(B)/obj/agent/%.o,$(AGENT_SOURCES))
 	$(CC) -shared -nostdlib -o $@ $^ \
 		-Wl,--gc-sections,--build-id,--hash-style=both,-z,now,-z,relro,-z,nodelete,-z,noexecstack
 
-$(B)/obj/inject/embedded.o: $(AGENT) $(wildcard inject/agent/*.js)
+$(B)/obj/inject/embedded.o: $(AGENT) $(wildcard inject/*/*.js)
 $(B)/obj/inject/embedded.o: private ALL_CFLAGS += -Wa,-I$(dir $(AGENT)) -fno-lto
 
 ifeq ($(ARCH),x86_64)

@@ -7,8 +7,8 @@
 	extern const char name##_end[] __attribute__((visibility("hidden")))
 
 EMBED(agent, "agent.so");
-EMBED(loader, "inject/agent/loader.js");
-EMBED(evaluation, "inject/agent/evaluate.js");
+EMBED(loader, "inject/preload/loader.js");
+EMBED(evaluation, "inject/inspector/evaluate.js");
 
 struct span embedded_agent(void)
 {

@@ -5,7 +5,7 @@
 #ifndef PERFMAP_INJECT_ROUTE_H
 #define PERFMAP_INJECT_ROUTE_H
 
-#include "inject/target.h"
+#include "inject/checks/target.h"
 
 bool wake_by_ptrace(struct target *target, struct error *err);
 bool wake_by_inspector(struct target *target, struct error *err);

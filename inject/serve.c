@@ -1,7 +1,7 @@
 #include "inject/attach.h"
-#include "inject/lease.h"
-#include "inject/logfiles.h"
-#include "inject/outcome.h"
+#include "inject/control/lease.h"
+#include "inject/control/report_messages.h"
+#include "inject/logs/logfiles.h"
 #include "lib/cli/message.h"
 
 #include <inttypes.h>

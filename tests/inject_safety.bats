@@ -395,8 +395,8 @@ own_tmp_script() {
 }
 
 @test "the seccomp check knows every system call that the agent makes" {
-	grep -ohE 'syscall\(SYS_[a-z0-9_]+' "$TESTS"/../inject/agent/*.[ch] | cut -d_ -f2- | sort -u >made
-	grep -oE 'CALL\([a-z0-9_]+' "$TESTS/../inject/seccomp_x86_64.c" | cut -d'(' -f2 | sort -u >known
+	grep -rohE 'syscall\(SYS_[a-z0-9_]+' "$TESTS"/../inject/{agent,limits} | cut -d_ -f2- | sort -u >made
+	grep -oE 'CALL\([a-z0-9_]+' "$TESTS/../inject/checks/seccomp.c" | cut -d'(' -f2 | sort -u >known
 	# That one is the child's alone, and a filter that denied it would let no process end.
 	[ "$(comm -23 made known)" = exit_group ]
 }

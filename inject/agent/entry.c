@@ -1,7 +1,7 @@
 /* The ways into the agent: a call by ptrace, Node's add-on loader, and the process's exit. */
-#include "inject/agent/events.h"
 #include "inject/agent/service.h"
 #include "inject/agent/session.h"
+#include "inject/agent/v8/events.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

@@ -1,12 +1,12 @@
 #include "inject/agent/service.h"
 
-#include "inject/agent/link.h"
-#include "inject/agent/logs.h"
-#include "inject/agent/probe.h"
-#include "inject/agent/self.h"
+#include "inject/agent/control_file.h"
+#include "inject/agent/listing/snapshot.h"
+#include "inject/agent/logs/logs.h"
 #include "inject/agent/session.h"
-#include "inject/agent/snapshot.h"
-#include "inject/agent/visit.h"
+#include "inject/agent/sys/proc_self.h"
+#include "inject/agent/threads/probe.h"
+#include "inject/agent/threads/visit.h"
 
 #include <pthread.h>
 #include <sys/prctl.h>

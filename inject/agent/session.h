@@ -2,8 +2,8 @@
 #ifndef PERFMAP_INJECT_AGENT_SESSION_H
 #define PERFMAP_INJECT_AGENT_SESSION_H
 
-#include "inject/agent/control.h"
-#include "inject/agent/queue.h"
+#include "inject/agent/logs/queue.h"
+#include "inject/control/protocol.h"
 
 struct session {
 	atomic_bool logging;

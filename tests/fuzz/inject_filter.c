@@ -1,5 +1,5 @@
 /* A target's seccomp filter. Seeds: inject/filter.bpf */
-#include "inject/filter.h"
+#include "inject/checks/seccomp_filter.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

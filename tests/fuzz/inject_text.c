@@ -1,6 +1,6 @@
 /* Socket tables, cgroups, mounts and HTTP. Seeds: inject/texts.txt */
-#include "inject/cgroup.h"
-#include "inject/connection.h"
+#include "inject/inspector/connection.h"
+#include "inject/limits/cgroup.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

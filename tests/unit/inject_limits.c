@@ -1,8 +1,8 @@
 /*
  * What perfmap-inject reads of a target's limits: cgroups of either version, and seccomp filters.
  */
-#include "inject/cgroup.h"
-#include "inject/filter.h"
+#include "inject/checks/seccomp_filter.h"
+#include "inject/limits/cgroup.h"
 #include "lib/base/file.h"
 #include "tests/unit/unit.h"
 

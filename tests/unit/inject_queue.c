@@ -1,5 +1,5 @@
 /* The agent's queue. It is no part of the injector, so it is compiled in here. */
-#include "inject/agent/queue.c" // NOLINT(bugprone-suspicious-include)
+#include "inject/agent/logs/queue.c" // NOLINT(bugprone-suspicious-include)
 #include "tests/unit/unit.h"
 
 #include <pthread.h>

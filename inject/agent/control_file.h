@@ -1,0 +1,24 @@
+/* The agent's end of the control file, and how the logs reach it. For the agent's thread only. */
+#ifndef PERFMAP_INJECT_AGENT_CONTROL_FILE_H
+#define PERFMAP_INJECT_AGENT_CONTROL_FILE_H
+
+#include "lib/base/compiler.h"
+
+/* Makes a control file and waits for an injector's first orders. False if none come. */
+bool link_open(void);
+
+/* Takes over the control file of a preload folder. Many agents read it, so none writes to it. */
+bool link_adopt(int fd);
+
+void link_close(void);
+
+/* Raises the session's fault if it cannot give a journal. `map` may come back as -1. */
+bool link_take_logs(int *journal, int *map);
+
+/* Into the session. False if the application has closed the file. */
+bool link_read_orders(void);
+
+/* From the session, if it has changed. */
+void link_write_report(void);
+
+#endif

@@ -1,0 +1,171 @@
+#include "inject/agent/sys/proc_self.h"
+
+#include "inject/cpu.h"
+
+#include <sys/stat.h>
+
+/* Takes the whole lines off the front of `rest`. */
+static bool take_lines(struct span *rest, bool (*take)(void *, struct span), void *context)
+{
+	while (memchr(rest->data, '\n', rest->size))
+		if (!take(context, span_cut(rest, '\n')))
+			return false;
+	return true;
+}
+
+bool self_each_line(const char *path, bool (*take)(void *context, struct span line), void *context)
+{
+	char buffer[8 * KIB];
+	struct span rest = { buffer, 0 };
+	int fd = sys_open(path, O_RDONLY);
+	long count;
+
+	if (fd < 0)
+		return false;
+	do {
+		/*
+		 * A line that fills the buffer, such as a long list of groups, is none that we
+		 * want.
+		 */
+		rest.size %= sizeof(buffer);
+		rest.data = memmove(buffer, rest.data, rest.size);
+		count = syscall(SYS_read, fd, buffer + rest.size, sizeof(buffer) - rest.size);
+		rest.size += (size_t)MAX(count, 0);
+	} while (count > 0 && take_lines(&rest, take, context));
+	if (!count && rest.size)
+		take(context, rest);
+	sys_close(fd);
+	return count >= 0;
+}
+
+static bool each_task_line(pid_t task, const char *file, bool (*take)(void *, struct span),
+			   void *context)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/%s", task, file);
+	return self_each_line(path, take, context);
+}
+
+static bool take_status(void *context, struct span line)
+{
+	struct task_status *status = context;
+	uint64_t id;
+
+	if (span_skip(&line, "NSpid:"))
+		while (span_to_u64(span_word(&line), &id))
+			status->tid = (pid_t)id;
+	else if (span_skip(&line, "SigBlk:"))
+		return !span_to_hex(span_word(&line), &status->blocked_signals);
+	return true;
+}
+
+bool self_task_status(pid_t task, struct task_status *out)
+{
+	*out = (struct task_status){ .tid = task };
+	return each_task_line(task, "status", take_status, out);
+}
+
+/* "ID (NAME) STATE ...", where NAME may hold anything. */
+static bool take_stat(void *running, struct span line)
+{
+	const char *name_end = memrchr(line.data, ')', line.size);
+
+	if (name_end)
+		*(bool *)running =
+			span_starts(span_between(name_end, line.data + line.size), ") R");
+	return true;
+}
+
+bool self_task_is_running(pid_t task)
+{
+	bool running = false;
+
+	each_task_line(task, "stat", take_stat, &running);
+	return running;
+}
+
+/*
+ * SA_RESTART restarts a read, but not from a socket that has a timeout, nor always from a file:
+ * FUSE and CIFS can fail it with EINTR, which libuv hands to the application.
+ */
+static bool is_restartable_read(uint64_t number, uint64_t fd)
+{
+	struct stat file;
+
+	return number == SYS_read && syscall(SYS_fstat, fd, &file) == 0 &&
+	       !S_ISSOCK(file.st_mode) && !S_ISREG(file.st_mode);
+}
+
+/* "running", or "-1 ..." outside any call, or "NUMBER ARGUMENT... SP PC". */
+static bool take_syscall(void *context, struct span line)
+{
+	enum task_wait *wait = context;
+	uint64_t number, arguments[3] = { 0 };
+
+	*wait = TASK_BUSY;
+	if (!span_to_u64(span_word(&line), &number))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(arguments); i++)
+		span_to_hex(span_word(&line), &arguments[i]);
+	if (is_libuv_poll(number, arguments[2]))
+		*wait = TASK_POLLING;
+	else if (number != SYS_futex && !is_restartable_read(number, arguments[0]))
+		*wait = TASK_SENSITIVE;
+	return false;
+}
+
+/* The kernel function in which it sleeps, or "0". */
+static bool take_wchan(void *context, struct span line)
+{
+	enum task_wait *wait = context;
+
+	if (span_is(line, "ep_poll") || span_starts(line, "do_epoll_"))
+		*wait = TASK_POLLING;
+	else if (span_is(line, "0") || memmem(line.data, line.size, "futex", strlen("futex")))
+		*wait = TASK_BUSY;
+	else
+		*wait = TASK_SENSITIVE;
+	return false;
+}
+
+/* The kernel functions in which a read of a pipe, or the opening of a FIFO, sleeps. */
+static bool take_pipe_wchan(void *context, struct span line)
+{
+	enum task_wait *wait = context;
+
+	if (span_ends(line, "pipe_read") || span_is(line, "wait_for_partner") ||
+	    span_is(line, "fifo_open"))
+		*wait = TASK_BUSY;
+	return false;
+}
+
+enum task_wait self_task_wait(pid_t task)
+{
+	enum task_wait wait = TASK_BUSY;
+
+	/* A process that has changed its user may not read the first of these. */
+	if (!each_task_line(task, "syscall", take_syscall, &wait))
+		each_task_line(task, "wchan", take_wchan, &wait);
+	if (wait == TASK_SENSITIVE)
+		each_task_line(task, "wchan", take_pipe_wchan, &wait);
+	return wait;
+}
+
+static bool take_offset(void *shift, struct span line)
+{
+	int64_t seconds, ns;
+
+	if (span_is(span_word(&line), "monotonic") && span_to_i64(span_word(&line), &seconds) &&
+	    span_to_i64(span_word(&line), &ns))
+		*(int64_t *)shift = seconds * (int64_t)NS_PER_SECOND + ns;
+	return true;
+}
+
+int64_t self_clock_shift(void)
+{
+	int64_t shift = 0;
+
+	self_each_line("/proc/self/timens_offsets", take_offset, &shift);
+	return shift;
+}
