@@ -62,7 +62,7 @@ bool mappings_parse(struct mappings *mappings, const char *name, struct error *e
 bool mappings_read(struct mappings *mappings, const struct process *process, struct error *err)
 {
 	mappings->count = 0;
-	return process_read_file(process, "maps", &mappings->source, err) &&
+	return process_read_shared(process, "maps", &mappings->source, err) &&
 	       mappings_parse(mappings, "maps", err);
 }
 
@@ -110,9 +110,9 @@ int mapping_open(const struct process *process, const struct mapping *mapping, s
 	/* The first way needs CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE. */
 	snprintf(link, sizeof(link), "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
 		 mapping->end);
-	fd = reopen_if_mapped(openat(process->dir, link, O_PATH | O_CLOEXEC), NULL);
+	fd = reopen_if_mapped(process_open_shared(process, link, O_PATH), NULL);
 	if (fd < 0)
-		fd = reopen_if_mapped(openat(process->dir, "exe", O_PATH | O_CLOEXEC), mapping);
+		fd = reopen_if_mapped(process_open_shared(process, "exe", O_PATH), mapping);
 	if (fd < 0)
 		fd = reopen_if_mapped(process_open_path(process, mapping->path, O_PATH), mapping);
 	if (fd >= 0)

@@ -14,10 +14,10 @@ static bool report_gone(pid_t pid, struct error *err)
 	return error_code(err, ESRCH, "%d: no such process", pid);
 }
 
-bool process_read_file(const struct process *process, const char *name, struct text *out,
-		       struct error *err)
+static bool read_file(const struct process *process, int dir, const char *name, struct text *out,
+		      struct error *err)
 {
-	if (file_read_at(process->dir, name, out))
+	if (file_read_at(dir, name, out))
 		return true;
 	error_errno(err, "%d: cannot read /proc/%d/%s", process->pid, process->pid, name);
 	if (process->pidfd >= 0 && !process_is_alive(process))
@@ -25,6 +25,55 @@ bool process_read_file(const struct process *process, const char *name, struct t
 	if (err->code == EACCES || err->code == EPERM)
 		error_hint(err, "run as the process's user, or as root");
 	return false;
+}
+
+bool process_read_file(const struct process *process, const char *name, struct text *out,
+		       struct error *err)
+{
+	return read_file(process, process->dir, name, out, err);
+}
+
+static bool thread_has_exited(int dir)
+{
+	return faccessat(dir, "root", F_OK, 0) != 0 && errno == ENOENT;
+}
+
+/* -1 if the main thread's folder will do. /proc/TID has map_files, unlike /proc/PID/task/TID. */
+static int open_stand_in(const struct process *process)
+{
+	AUTO_FREE struct pids threads = { 0 };
+	struct error ignored;
+	char path[32];
+
+	if (!thread_has_exited(process->dir) || !process_threads(process, &threads, &ignored))
+		return -1;
+	vec_for_each(thread, &threads) {
+		AUTO_CLOSE int dir = -1;
+
+		snprintf(path, sizeof(path), "/proc/%d", *thread);
+		dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		/* The id may have gone to another process since it was listed. */
+		snprintf(path, sizeof(path), "task/%d", *thread);
+		if (dir >= 0 && faccessat(process->dir, path, F_OK, 0) == 0 &&
+		    !thread_has_exited(dir))
+			return take_fd(&dir);
+	}
+	return -1;
+}
+
+bool process_read_shared(const struct process *process, const char *name, struct text *out,
+			 struct error *err)
+{
+	AUTO_CLOSE int dir = open_stand_in(process);
+
+	return read_file(process, dir < 0 ? process->dir : dir, name, out, err);
+}
+
+int process_open_shared(const struct process *process, const char *name, int flags)
+{
+	AUTO_CLOSE int dir = open_stand_in(process);
+
+	return openat(dir < 0 ? process->dir : dir, name, flags | O_CLOEXEC);
 }
 
 struct span process_status_field(struct span status, const char *key)
@@ -280,7 +329,7 @@ int open_in_root(int root, const char *path, int flags)
 
 int process_open_path(const struct process *process, const char *path, int flags)
 {
-	AUTO_CLOSE int root = openat(process->dir, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSE int root = process_open_shared(process, "root", O_PATH | O_DIRECTORY);
 
 	return root < 0 ? -1 : open_in_root(root, path, flags);
 }

@@ -53,6 +53,15 @@ bool process_signal(const struct process *process, int signal);
 /* Replaces `out` with a file of its /proc folder, such as "status" or "task/12/syscall". */
 bool process_read_file(const struct process *process, const char *name, struct text *out,
 		       struct error *err);
+/*
+ * These two are for what all threads share: "maps", "mem", "root", "exe" and the like. The main
+ * thread's folder no longer shows those once that thread has exited, so another's is used then.
+ */
+bool process_read_shared(const struct process *process, const char *name, struct text *out,
+			 struct error *err);
+/* Sets errno. */
+int process_open_shared(const struct process *process, const char *name, int flags);
+
 /* What follows "KEY:" in the text of a status file; empty if there is no such line. */
 struct span process_status_field(struct span status, const char *key);
 /* Whether one of its sets of signals, such as "SigCgt", holds this one. */

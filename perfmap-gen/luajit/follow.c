@@ -1,186 +1,148 @@
-/* --follow: the loop that waits for signals, requests, the walker's records and the clock. */
+#include "perfmap-gen/luajit/follow.h"
+
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
-#include "lib/cli/message.h"
-#include "lib/cli/options.h"
-#include "perfmap-gen/luajit/follower.h"
+#include "lib/luastack/luastack.h"
+#include "lib/runtime/recognise.h"
+#include "perfmap-gen/luajit/journal.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
+EMBED_WALKER();
 
-/* Without the walker, a trace must be seen by a poll to be named. With it, polls empty the ring. */
-#define POLL_NS (10 * NS_PER_MS)
-#define WALKED_POLL_NS (40 * NS_PER_MS)
-#define PAUSE_PER_POLL_COST 30U
-#define MAX_REQUEST_BYTES 64U
-
-struct loop {
-	struct follower follower;
-	struct process perf; /* whose end is ours too, unless we serve */
-	int signals;
-	uint64_t poll_due;
-	char request[MAX_REQUEST_BYTES];
-	size_t request_size;
-	bool is_done;
-};
-
-static void request(struct follower *follower, pid_t pid)
+static void tell_walker(struct follower *follower, struct followed *process)
 {
-	struct followed *process = follower_find(follower, pid);
-	struct error err;
-
-	/* The PID may have a new owner, or its process a new program. */
-	if (process)
-		remote_check_exec(&process->target.remote);
-	if (process && process->target.remote.is_gone)
-		follower_poll(follower);
-	process = follower_add(follower, pid, &err);
-	if (process) {
-		process->requests++;
-		process->is_fork = false;
-		return;
-	}
-	follower_answer(follower, pid, "failed");
-	if (follower->settings->serve && err.code == ESRCH)
-		return;
-	cli_report(&err);
-	follower->failures++;
-}
-
-static void end_request(struct loop *loop)
-{
-	const struct span word = span_trim((struct span){ loop->request, loop->request_size });
-	char text[MAX_REQUEST_BYTES + 1];
-	struct error err;
-	pid_t pid;
-
-	loop->request_size = 0;
-	snprintf(text, sizeof(text), "%.*s", SPAN_ARGS(word));
-	if (!word.size)
-		return;
-	if (cli_pid(text, &pid, &err)) {
-		request(&loop->follower, pid);
-		return;
-	}
-	error_prefix(&err, "standard input");
-	cli_report(&err);
-	loop->follower.failures++;
-}
-
-static void read_requests(struct loop *loop)
-{
-	char bytes[4096];
-	const ssize_t size = read(STDIN_FILENO, bytes, sizeof(bytes));
-
-	loop->is_done = size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN);
-	for (ssize_t i = 0; i < size; i++) {
-		if (bytes[i] == '\n' || bytes[i] == '\r')
-			end_request(loop);
-		else if (loop->request_size < sizeof(loop->request))
-			loop->request[loop->request_size++] = bytes[i];
-	}
-	if (loop->is_done)
-		end_request(loop);
-}
-
-static void wait_until(struct loop *loop, uint64_t due)
-{
-	const struct follower *follower = &loop->follower;
-	const uint64_t now = monotonic_ns();
-	const struct timespec timeout = timespec_of(due > now ? due - now : 0);
-	struct pollfd events[] = {
-		{ loop->signals, POLLIN, 0 },
-		{ follower->settings->serve ? STDIN_FILENO : -1, POLLIN, 0 },
-		{ follower->walker ? walker_descriptor(follower->walker) : -1, POLLIN, 0 },
-		{ loop->perf.pid ? loop->perf.pidfd : -1, POLLIN, 0 },
+	const struct model *model = &target_of(process)->model;
+	const struct layout *layout = &model->layout;
+	struct walker_layout copy = {
+		.interpreter_start = layout->interpreter.start,
+		.interpreter_end = layout->interpreter.start + layout->interpreter.size,
+		.gc64 = layout->interpreter.gc64,
+		.cframe_size = layout->interpreter.cframe_size,
+		.cframe_locals = layout->interpreter.cframe_locals,
+		.string_key = layout->string.key,
+		.string_text = layout->string.text,
+		.dispatch = layout->dispatch,
+		.state = layout->state,
+		.current_thread = layout->current_thread,
+		.jit_base = layout->jit_base,
+		.traces = layout->traces,
+		.state_in_c = layout->state_in_c,
+		.global_count = (uint32_t)MIN(model->vms.count, WALKER_MAX_GLOBALS),
 	};
 
-	if (ppoll(events, ARRAY_SIZE(events), &timeout, NULL) <= 0)
-		return;
-	if (events[1].revents)
-		read_requests(loop);
-	loop->is_done |= events[0].revents || events[3].revents;
+	for (uint32_t i = 0; i < copy.global_count; i++)
+		copy.globals[i] = model->vms.items[i].at.global;
+	follower_walk(follower, process, &copy);
 }
 
-static void poll_if_due(struct loop *loop)
+static void write_journal(struct follower *follower, struct followed *process)
 {
-	const uint64_t interval = loop->follower.walker ? WALKED_POLL_NS : POLL_NS;
-	uint64_t cost;
-
-	if (monotonic_ns() < loop->poll_due)
-		return;
-	cost = cpu_time_ns();
-	follower_poll(&loop->follower);
-	cost = cpu_time_ns() - cost;
-	loop->poll_due = monotonic_ns() + MAX(interval, cost * PAUSE_PER_POLL_COST);
-}
-
-static void run(struct loop *loop)
-{
-	struct follower *follower = &loop->follower;
-
-	while (!loop->is_done && (follower->settings->serve || follower->processes.count)) {
-		const bool is_behind = follower_drain(follower);
-		uint64_t due;
-
-		poll_if_due(loop);
-		due = MIN(follower_survey(follower), loop->poll_due);
-		wait_until(loop, is_behind ? 0 : MIN(due, monotonic_ns() + WALKED_POLL_NS));
-	}
-}
-
-/* Ctrl-C reaches the whole group, and perfmap-record wants us to outlast perf. */
-static bool catch_signals(struct loop *loop, bool serve, struct error *err)
-{
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGHUP);
-	if (serve) {
-		signal(SIGINT, SIG_IGN);
-		signal(SIGPIPE, SIG_IGN);
-	} else {
-		sigaddset(&signals, SIGINT);
-	}
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	loop->signals = signalfd(-1, &signals, SFD_CLOEXEC);
-	return loop->signals >= 0 || error_errno(err, "signalfd");
-}
-
-static bool start(struct loop *loop, const struct settings *settings, struct error *err)
-{
-	/* Each process takes five. */
-	file_raise_limit();
-	if (settings->perf && !settings->serve && !process_open(&loop->perf, settings->perf, err))
-		return false;
-	if (!follower_init(&loop->follower, settings, err) ||
-	    !catch_signals(loop, settings->serve, err))
-		return false;
-	if (settings->serve) {
-		puts("ready");
-		fflush(stdout);
-	}
-	vec_for_each(pid, &settings->pids)
-		request(&loop->follower, *pid);
-	return true;
-}
-
-int follow(const struct settings *settings)
-{
-	struct loop loop = { .signals = -1 };
+	struct watched *watched = watched_of(process);
+	const struct survey *survey = &watched->target.survey;
+	struct model *model = &watched->target.model;
+	const uint64_t since = survey->last_search ? survey->last_search : survey->began;
+	struct log *journal = &process->journal;
 	struct error err;
-	const bool started = start(&loop, settings, &err);
 
-	if (started)
-		run(&loop);
-	follower_finish(&loop.follower);
-	close_pointee(&loop.signals);
-	process_close(&loop.perf);
-	if (!started)
-		return cli_fail(&err);
-	if (!loop.follower.failures)
-		return STATUS_DONE;
-	return loop.follower.followed ? STATUS_PARTIAL : STATUS_FAILED;
+	if (!process->started && !follower_start_journal(follower, process, since, &err))
+		follower_fail(follower, process, &err);
+	if (!journal->is_open)
+		return;
+	if (watched->interpreter != model->layout.interpreter.start)
+		lua_journal_add_interpreter(
+			journal, model, watched->interpreter ? monotonic_ns() : process->started);
+	watched->interpreter = model->layout.interpreter.start;
+	if (survey->phase == SURVEY_IDLE)
+		lua_journal_add_changes(journal, model, process->started);
+}
+
+/* Changes are held back during a survey, which may yet name them or date them back. */
+static void write_changes(struct follower *follower, struct followed *process)
+{
+	struct target *target = target_of(process);
+
+	if (!target->model.has_layout || process->has_failed)
+		return;
+	write_journal(follower, process);
+	if (target->survey.phase != SURVEY_IDLE)
+		return;
+	if (follower->stacks.is_open)
+		stacks_add_changes(follower->context, &target->model);
+	model_clear_changes(&target->model);
+}
+
+void publish(struct follower *follower, struct followed *process)
+{
+	struct model *model = &target_of(process)->model;
+
+	if (model->vms_changed && !process->has_failed)
+		tell_walker(follower, process);
+	model->vms_changed = false;
+	write_changes(follower, process);
+}
+
+static void request(struct follower *follower, struct followed *process)
+{
+	struct watched *watched = watched_of(process);
+	struct stacks *stacks = follower->context;
+
+	stacks->out = &follower->stacks.pending;
+	target_init(&watched->target, &process->remote,
+		    (const struct settings *)follower->settings);
+	watched->survey_due = watched->search_due = 0;
+}
+
+/* A fork is a copy of its parent, so it can be read at once, before its first survey. */
+static void inherit(struct follower *follower, struct followed *fork, const struct followed *parent)
+{
+	struct target *target = target_of(fork);
+
+	request(follower, fork);
+	if (!target->survey.began)
+		target->survey.began = monotonic_ns();
+	target->model.layout = target_of(parent)->model.layout;
+	target->model.has_layout = true;
+}
+
+static void poll_traces(struct follower *follower, struct followed *process)
+{
+	model_poll(&target_of(process)->model, follower_look(follower, process), monotonic_ns());
+	if (!remote_check_gone(&process->remote))
+		publish(follower, process);
+}
+
+static void end(struct follower *follower, struct followed *process)
+{
+	survey_deinit(&target_of(process)->survey);
+	write_changes(follower, process);
+	target_deinit(target_of(process));
+}
+
+/* In a Node.js process the plain name is taken. */
+static const char *suffix_in_tmp(const struct followed *process)
+{
+	return target_runtimes(target_of(process)) & RUNTIME_NODE ? "lua.journal" : "journal";
+}
+
+int follow_luajit(const struct settings *settings)
+{
+	static const struct follow_runtime runtime = {
+		.name = "luajit",
+		.language = "Lua",
+		.journal_suffix = "lua.journal",
+		.suffix_in_tmp = suffix_in_tmp,
+		.stacks_magic = LUASTACK_MAGIC,
+		.stacks_version = LUASTACK_VERSION,
+		.without_walker = "Lua stacks will have only their innermost function",
+		.walker_image = walker_image,
+		.state_size = sizeof(struct watched),
+		.request = request,
+		.inherit = inherit,
+		.receive = receive_record,
+		.poll = poll_traces,
+		.work = survey_next,
+		.last_look = survey_at_end,
+		.end = end,
+	};
+	struct stacks stacks = { 0 };
+
+	return follow(&runtime, &settings->common, &stacks);
 }

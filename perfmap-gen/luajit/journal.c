@@ -1,81 +1,8 @@
 #include "perfmap-gen/luajit/journal.h"
 
-#include "lib/base/clock.h"
 #include "lib/map/journal.h"
-#include "lib/map/place.h"
-#include "lib/runtime/recognise.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-
-static bool place_in_folder(struct place *place, const char *folder, const struct process *process,
-			    struct error *err)
-{
-	place->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (place->folder < 0)
-		return error_errno(err, "%s", folder);
-	snprintf(place->name, sizeof(place->name), "%d-%" PRIu64 ".lua.journal", process->pid,
-		 process->start_ticks);
-	snprintf(place->shown, sizeof(place->shown), "%.44s/%s", folder, place->name);
-	return true;
-}
-
-/* In a Node.js process the plain name is the agent's. */
-static bool choose_place(struct place *place, const struct target *target, const char *folder,
-			 struct error *err)
-{
-	if (folder)
-		return place_in_folder(place, folder, &target->process, err);
-	return place_in_our_tmp(place, target->process.pid,
-				target_runtimes(target) & RUNTIME_NODE ? "lua.journal" : "journal",
-				err);
-}
-
-static bool open_in_place(struct log *log, const struct target *target, const char *folder,
-			  struct error *err)
-{
-	CLEANUP(place_deinit) struct place place = { .folder = -1 };
-	int fd;
-
-	if (!choose_place(&place, target, folder, err))
-		return false;
-	fd = place_create(&place, O_RDWR | O_APPEND, 0600, (uid_t)-1, (gid_t)-1, err);
-	if (fd < 0 && err->code == EEXIST)
-		fd = place_open(&place, O_RDWR | O_APPEND, geteuid(), err);
-	return fd >= 0 && log_adopt(log, fd, place.shown, err);
-}
-
-static bool belongs_to(const struct log *log, const struct journal_owner *owner)
-{
-	CLEANUP(input_close) struct input in = { 0 };
-	struct journal_owner found;
-	struct error ignored;
-	char head[512], last = 0;
-	const ssize_t size = pread(log->fd, head, sizeof(head), 0);
-
-	if (size <= 0 || pread(log->fd, &last, 1, (off_t)log->size - 1) != 1 || last != '\n')
-		return false;
-	input_from_memory(&in, head, (size_t)size, log->name);
-	return journal_read_header(&in, &found, &ignored) && journal_same_owner(&found, owner) &&
-	       found.clock_offset == owner->clock_offset;
-}
-
-bool lua_journal_open(struct log *log, const struct target *target, const struct settings *settings,
-		      struct error *err)
-{
-	CLEANUP(process_close) struct process self = { 0 };
-	struct journal_owner owner;
-
-	if (!process_open(&self, getpid(), err) ||
-	    !journal_owner_init(&owner, &target->process, &self, "luajit", err) ||
-	    !(settings->output ? log_open(log, settings->output, err)
-			       : open_in_place(log, target, settings->journal_folder, err)))
-		return false;
-	if (belongs_to(log, &owner))
-		return true;
-	journal_add_header(&log->pending, target->survey.began, &owner);
-	return log_empty(log, err);
-}
 
 static void begin_record(struct log *log, uint64_t time, const char *kind)
 {
@@ -85,19 +12,6 @@ static void begin_record(struct log *log, uint64_t time, const char *kind)
 static void end_record(struct log *log)
 {
 	text_add(&log->pending, span_of("\n"));
-}
-
-void lua_journal_start(struct log *log, uint64_t time)
-{
-	begin_record(log, time, "start");
-	end_record(log);
-}
-
-void lua_journal_stop(struct log *log, const char *reason)
-{
-	begin_record(log, monotonic_ns(), "stop");
-	journal_add_field(&log->pending, span_of(reason));
-	end_record(log);
 }
 
 void lua_journal_add_interpreter(struct log *log, const struct model *model, uint64_t time)

@@ -5,8 +5,8 @@
 #ifndef PERFMAP_LUAJIT_LAYOUT_H
 #define PERFMAP_LUAJIT_LAYOUT_H
 
+#include "lib/remote/memory.h"
 #include "lib/runtime/luajit.h"
-#include "perfmap-gen/luajit/memory.h"
 
 /* Offsets in a string. */
 struct string_shape {

@@ -25,79 +25,28 @@ static const char help[] =
 	"  perfmap-luajit 4211 | perfmap-resolve --map 4211=- name a recording of it\n";
 
 enum {
-	OPTION_FOLLOW = CLI_LONG,
-	OPTION_JOURNAL_DIR,
-	OPTION_PERF,
-	OPTION_STACKS,
-	OPTION_SERVE,
-	OPTION_MAX_BYTES,
+	OPTION_MAX_BYTES = OPTION_FIRST_OWN,
 	OPTION_TIMEOUT,
 };
 
 static const struct option options[] = {
-	{ "output", required_argument, NULL, 'o' },
-	{ "follow", no_argument, NULL, OPTION_FOLLOW },
-	{ "journal-dir", required_argument, NULL, OPTION_JOURNAL_DIR },
-	{ "perf", required_argument, NULL, OPTION_PERF },
-	{ "stacks", required_argument, NULL, OPTION_STACKS },
-	{ "serve", no_argument, NULL, OPTION_SERVE },
+	FOLLOW_OPTIONS,
 	{ "max-bytes", required_argument, NULL, OPTION_MAX_BYTES },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
 	{ 0 },
 };
 
-static bool check(const struct settings *settings, struct error *err)
-{
-	const bool needs_follow =
-		settings->journal_folder || settings->perf || settings->stacks || settings->serve;
-
-	if (needs_follow && !settings->follow)
-		return error_set(err, "--journal-dir, --perf, --stacks and --serve need --follow");
-	if (!settings->perf != !settings->stacks)
-		return error_set(err, "--perf and --stacks go together");
-	if (!settings->pids.count && !settings->serve)
-		return error_set(err, "which process? Give its PID");
-	if (settings->pids.count > 1 && !settings->follow)
-		return error_set(err, "a map is of one process: give one PID");
-	if (settings->pids.count > 1 && settings->output)
-		return error_set(err, "each process has a journal of its own: use --journal-dir");
-	if (settings->output && (settings->serve || settings->journal_folder))
-		return error_set(err, "-o names one journal: leave out --serve and --journal-dir");
-	return true;
-}
-
 static bool take(void *context, int key, const char *value, struct error *err)
 {
 	struct settings *settings = context;
-	pid_t pid;
 
 	switch (key) {
-	case 'o':
-		settings->output = value;
-		return true;
-	case OPTION_FOLLOW:
-		settings->follow = true;
-		return true;
-	case OPTION_JOURNAL_DIR:
-		settings->journal_folder = value;
-		return true;
-	case OPTION_PERF:
-		return cli_pid(value, &settings->perf, err);
-	case OPTION_STACKS:
-		settings->stacks = value;
-		return true;
-	case OPTION_SERVE:
-		settings->serve = true;
-		return true;
 	case OPTION_MAX_BYTES:
 		return cli_size(value, &settings->max_bytes, err);
 	case OPTION_TIMEOUT:
 		return cli_seconds(value, &settings->timeout, err);
-	case CLI_OPERAND:
-		return cli_pid(value, &pid, err) &&
-		       (vec_push(&settings->pids, pid) || error_nomem(err));
 	default:
-		return check(settings, err);
+		return follow_take_option(&settings->common, key, value, err);
 	}
 }
 
@@ -108,7 +57,7 @@ int main(int argc, char **argv)
 	int status = cli_parse(&command, argc, argv, &settings);
 
 	if (status == CLI_RUN)
-		status = settings.follow ? follow(&settings) : print_map(&settings);
-	vec_deinit(&settings.pids);
+		status = settings.common.follow ? follow_luajit(&settings) : print_map(&settings);
+	vec_deinit(&settings.common.pids);
 	return status;
 }

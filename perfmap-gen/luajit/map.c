@@ -10,10 +10,10 @@ static bool look(struct target *target, struct memory *memory, struct error *err
 	CLEANUP(progress_deinit) struct progress progress;
 
 	progress_init(&progress);
-	if (!survey_begin(&target->survey, &target->model, &target->process, true, err))
+	if (!survey_begin(&target->survey, &target->model, target->process, true, err))
 		return false;
 	target_look(target, memory);
-	while (survey_step(&target->survey, &target->model, &target->remote, memory))
+	while (survey_step(&target->survey, &target->model, target->remote, memory))
 		progress_bytes(&progress, "searching its memory", target->survey.bytes, 0);
 	target_look(target, memory);
 	model_poll(&target->model, memory, monotonic_ns());
@@ -67,15 +67,20 @@ static bool is_complete(const struct target *target, struct error *err)
 
 int print_map(const struct settings *settings)
 {
-	CLEANUP(target_close) struct target target = { 0 };
+	CLEANUP(process_close) struct process process = { 0 };
+	CLEANUP(remote_close) struct remote remote = { 0 };
+	CLEANUP(target_deinit) struct target target = { 0 };
 	CLEANUP(output_deinit) struct output out = { 0 };
 	AUTO_FREE struct memory *memory = malloc(sizeof(*memory));
 	struct error err;
 
 	if (!(memory || error_nomem(&err)) ||
-	    !target_open(&target, settings->pids.items[0], settings, &err) ||
-	    !output_open(&out, settings->output, 0666, &err) || !look(&target, memory, &err) ||
-	    !write_map(&target.model, &out, &err))
+	    !process_open(&process, settings->common.pids.items[0], &err) ||
+	    !remote_open(&remote, &process, &err))
+		return cli_fail(&err);
+	target_init(&target, &remote, settings);
+	if (!output_open(&out, settings->common.output, 0666, &err) ||
+	    !look(&target, memory, &err) || !write_map(&target.model, &out, &err))
 		return cli_fail(&err);
 	if (is_complete(&target, &err))
 		return STATUS_DONE;

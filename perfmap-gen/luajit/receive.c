@@ -1,48 +1,7 @@
 /* Learns from the walker's records, while what they speak of is still in the target's memory. */
-#include "perfmap-gen/luajit/follower.h"
+#include "perfmap-gen/luajit/follow.h"
 
 #include "lib/base/clock.h"
-
-static struct followed *adopt_fork(struct follower *follower, pid_t pid)
-{
-	struct error ignored;
-	struct followed *fork = follower_add(follower, pid, &ignored);
-
-	if (fork)
-		fork->is_fork = true;
-	return fork;
-}
-
-/* A fork is a copy of its parent, so it can be read at once, before its first survey. */
-static void inherit_layout(struct target *fork, const struct target *parent)
-{
-	if (!fork->survey.began)
-		fork->survey.began = monotonic_ns();
-	fork->model.layout = parent->model.layout;
-	fork->model.has_layout = true;
-}
-
-/*
- * The walker introduces a function only once, so all records of a process must go to one model. For
- * a fork that has gone already, that is the parent's, which knows whatever was inherited.
- */
-static struct followed *owner_of(struct follower *follower, const struct walker_header *record)
-{
-	struct followed *process = follower_find(follower, (pid_t)record->pid);
-	struct followed *parent;
-
-	if (process && process->target.model.has_layout)
-		return process;
-	parent = follower_find(follower, (pid_t)record->layout_pid);
-	if (!parent || !parent->target.model.has_layout)
-		return NULL;
-	if (!process && !follower->settings->output && !follower->is_ending)
-		process = adopt_fork(follower, (pid_t)record->pid);
-	if (!process)
-		return parent;
-	inherit_layout(&process->target, &parent->target);
-	return process;
-}
 
 static void receive_function(struct follower *follower, struct target *target,
 			     const struct walker_function *record)
@@ -66,7 +25,7 @@ static void receive_function(struct follower *follower, struct target *target,
 }
 
 /* A look that began after the sample has seen all that a new one would. */
-static void catch_up(struct follower *follower, struct followed *process,
+static void catch_up(struct follower *follower, struct watched *process,
 		     const struct walker_stack *record)
 {
 	struct target *target = &process->target;
@@ -80,7 +39,7 @@ static void catch_up(struct follower *follower, struct followed *process,
 		return;
 	model->functions.now = monotonic_ns();
 	process->caught_up = model->functions.now - (uint64_t)follower->clock_offset;
-	if (remote_check_gone(&target->remote))
+	if (remote_check_gone(target->remote))
 		return;
 	target_look(target, follower->memory);
 	if (!model_find_vm(model, record->global))
@@ -88,18 +47,24 @@ static void catch_up(struct follower *follower, struct followed *process,
 	model_poll(model, follower->memory, model->functions.now);
 }
 
-void follower_receive(void *context, const struct walker_header *record)
+static bool is_whole_stack(const struct walker_stack *stack, size_t size)
 {
-	struct follower *follower = context;
-	struct followed *process = owner_of(follower, record);
+	const size_t head = offsetof(struct walker_stack, entries);
 
-	if (!process)
-		return;
-	if (record->type == WALKER_FUNCTION) {
-		receive_function(follower, &process->target,
+	return size >= head && stack->count <= WALKER_MAX_ENTRIES &&
+	       size - head >= stack->count * sizeof(*stack->entries);
+}
+
+void receive_record(struct follower *follower, struct followed *process,
+		    const struct walker_header *record, size_t size)
+{
+	const struct walker_stack *stack = (const struct walker_stack *)record;
+
+	if (record->type == WALKER_FUNCTION && size >= sizeof(struct walker_function)) {
+		receive_function(follower, target_of(process),
 				 (const struct walker_function *)record);
-		return;
+	} else if (record->type == WALKER_STACK && is_whole_stack(stack, size)) {
+		catch_up(follower, watched_of(process), stack);
+		stacks_add(follower->context, &target_of(process)->model, stack);
 	}
-	catch_up(follower, process, (const struct walker_stack *)record);
-	stacks_add(&follower->stacks, &process->target.model, (const struct walker_stack *)record);
 }

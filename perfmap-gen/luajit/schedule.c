@@ -2,7 +2,7 @@
  * When each process is surveyed. A survey costs as much as the process's heap is large, so the
  * pause after one is a multiple of its cost, and grows further while surveys find nothing new.
  */
-#include "perfmap-gen/luajit/follower.h"
+#include "perfmap-gen/luajit/follow.h"
 
 #include "lib/base/clock.h"
 #include "lib/cli/message.h"
@@ -22,59 +22,61 @@
 
 static bool is_walked(const struct follower *follower, const struct followed *process)
 {
-	return follower->walker && process->target.model.vms.count;
+	return follower->walker && target_of(process)->model.vms.count;
 }
 
 static uint64_t due_time(const struct follower *follower, const struct followed *process)
 {
-	if (process->has_failed || process->target.remote.is_gone)
+	if (process->has_failed || process->remote.is_gone)
 		return UINT64_MAX;
-	if (process->target.survey.phase != SURVEY_IDLE)
-		return process->stepped;
-	if (is_walked(follower, process) && !process->target.model.wants_names)
-		return process->search_due;
-	return process->survey_due;
+	if (target_of(process)->survey.phase != SURVEY_IDLE)
+		return watched_of(process)->stepped;
+	if (is_walked(follower, process) && !target_of(process)->model.wants_names)
+		return watched_of(process)->search_due;
+	return watched_of(process)->survey_due;
 }
 
 static void plan_next(const struct follower *follower, struct followed *process, bool gained)
 {
-	const struct survey *survey = &process->target.survey;
+	const struct survey *survey = &target_of(process)->survey;
 	const uint64_t count = follower->processes.count;
 	const uint64_t idle = MAX(LONGEST_INTERVAL_NS, survey->cost * PAUSE_PER_COST * count);
 	const uint64_t pause =
 		survey->cost * MAX(PAUSE_PER_COST, PAUSE_PER_COST_AND_PROCESS * count);
 	const uint64_t now = monotonic_ns();
 
-	process->interval =
-		MAX(SHORTEST_INTERVAL_NS, gained ? 0 : MIN(2 * process->interval, idle));
-	process->survey_due = now + MAX(process->interval, pause);
+	watched_of(process)->interval = MAX(
+		SHORTEST_INTERVAL_NS, gained ? 0 : MIN(2 * watched_of(process)->interval, idle));
+	watched_of(process)->survey_due = now + MAX(watched_of(process)->interval, pause);
 	/* Names are sought only on demand, and must be found before the process ends. */
 	if (is_walked(follower, process))
-		process->survey_due = now + (survey->searches ? 0 : survey->cost * PAUSE_PER_COST);
+		watched_of(process)->survey_due =
+			now + (survey->searches ? 0 : survey->cost * PAUSE_PER_COST);
 	if (survey->searches)
-		process->search_due =
+		watched_of(process)->search_due =
 			now + MAX(WALKED_SEARCH_NS, survey->cost * WALKED_PAUSE_PER_COST * count);
 }
 
 static void warn_once(struct followed *process)
 {
-	const struct target *target = &process->target;
+	const struct target *target = target_of(process);
 	struct error err;
 
-	if (process->was_warned || !(target->survey.is_capped || target->model.has_other_build))
+	if (watched_of(process)->was_warned ||
+	    !(target->survey.is_capped || target->model.has_other_build))
 		return;
 	if (target->survey.is_capped)
 		target_explain_cap(target, &err);
 	else
 		target_explain_other_build(target, &err);
 	cli_report_warning(&err);
-	process->was_warned = true;
+	watched_of(process)->was_warned = true;
 }
 
 /* perfmap-record knows what it asks for. A person may have given the wrong PID. */
 static void answer_requests(struct follower *follower, struct followed *process)
 {
-	const struct target *target = &process->target;
+	const struct target *target = target_of(process);
 	struct error err;
 
 	if (process->requests && !follower->settings->serve && !target->model.has_layout &&
@@ -82,32 +84,30 @@ static void answer_requests(struct follower *follower, struct followed *process)
 		target_explain_no_vm(target, &err);
 		follower_fail(follower, process, &err);
 	}
-	for (; process->requests && !process->has_failed; process->requests--)
-		follower_answer(follower, target->process.pid,
-				target->model.vms.count ? "on" : "waiting");
+	follower_answer(follower, process, target->model.vms.count ? "on" : "waiting");
 }
 
 static void conclude(struct follower *follower, struct followed *process)
 {
-	struct target *target = &process->target;
+	struct target *target = target_of(process);
 
 	plan_next(follower, process, target->model.functions.changes.count);
 	target_look(target, follower->memory);
 	model_poll(&target->model, follower->memory, monotonic_ns());
-	if (remote_check_gone(&target->remote))
+	if (remote_check_gone(target->remote))
 		return;
-	follower_publish(follower, process);
+	publish(follower, process);
 	warn_once(process);
 	answer_requests(follower, process);
 }
 
 static bool begin(struct follower *follower, struct followed *process, bool search)
 {
-	struct target *target = &process->target;
+	struct target *target = target_of(process);
 	struct error err;
 
 	target->model.wants_names = false;
-	if (survey_begin(&target->survey, &target->model, &target->process, search, &err))
+	if (survey_begin(&target->survey, &target->model, target->process, search, &err))
 		return true;
 	follower_fail(follower, process, &err);
 	return false;
@@ -116,14 +116,14 @@ static bool begin(struct follower *follower, struct followed *process, bool sear
 /* The walker hears of a new VM at once, since the rest of a survey may take long. */
 static void work_until(struct follower *follower, struct followed *process, uint64_t deadline)
 {
-	struct target *target = &process->target;
+	struct target *target = target_of(process);
 
 	target_look(target, follower->memory);
-	while (survey_step(&target->survey, &target->model, &target->remote, follower->memory)) {
+	while (survey_step(&target->survey, &target->model, target->remote, follower->memory)) {
 		if (target->model.vms_changed)
-			follower_publish(follower, process);
-		process->stepped = monotonic_ns();
-		if (process->stepped >= deadline)
+			publish(follower, process);
+		watched_of(process)->stepped = monotonic_ns();
+		if (watched_of(process)->stepped >= deadline)
 			return;
 	}
 	conclude(follower, process);
@@ -145,7 +145,7 @@ static struct followed *first_due(const struct follower *follower, uint64_t *due
 	return first;
 }
 
-uint64_t follower_survey(struct follower *follower)
+uint64_t survey_next(struct follower *follower)
 {
 	const uint64_t now = monotonic_ns();
 	uint64_t due;
@@ -153,21 +153,22 @@ uint64_t follower_survey(struct follower *follower)
 
 	if (!process || due > now)
 		return due;
-	if (process->target.survey.phase != SURVEY_IDLE ||
-	    begin(follower, process, !is_walked(follower, process) || process->search_due <= now))
+	if (target_of(process)->survey.phase != SURVEY_IDLE ||
+	    begin(follower, process,
+		  !is_walked(follower, process) || watched_of(process)->search_due <= now))
 		work_until(follower, process, now + SLICE_NS);
 	first_due(follower, &due);
 	return due;
 }
 
-void follower_survey_at_end(struct follower *follower, struct followed *process)
+void survey_at_end(struct follower *follower, struct followed *process)
 {
-	const struct survey *survey = &process->target.survey;
+	const struct survey *survey = &target_of(process)->survey;
 	const bool is_quick = survey->phase == SURVEY_IDLE && survey->cost < QUICK_SEARCH_NS;
 
-	if (process->has_failed || (!process->target.model.vms.count && !process->requests))
+	if (!target_of(process)->model.vms.count && !process->requests)
 		return;
-	if (is_walked(follower, process) && !process->target.model.wants_names &&
+	if (is_walked(follower, process) && !target_of(process)->model.wants_names &&
 	    survey->phase == SURVEY_IDLE)
 		return;
 	if (begin(follower, process,

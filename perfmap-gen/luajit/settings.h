@@ -1,23 +1,17 @@
-/* What the command line asks for, and the two things that the program can do. */
+/* What the command line asks for, and the things that the program can do. */
 #ifndef PERFMAP_LUAJIT_SETTINGS_H
 #define PERFMAP_LUAJIT_SETTINGS_H
 
-#include "lib/proc/process.h"
+#include "lib/follow/options.h"
 
 struct settings {
-	struct pids pids;
-	const char *output;
-	const char *journal_folder;
-	const char *stacks;
-	pid_t perf;
+	struct follow_settings common;
 	uint64_t max_bytes;
 	uint64_t timeout;
-	bool follow;
-	bool serve;
 };
 
 /* Each returns the exit status. */
 int print_map(const struct settings *settings);
-int follow(const struct settings *settings);
+int follow_luajit(const struct settings *settings);
 
 #endif

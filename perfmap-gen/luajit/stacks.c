@@ -24,7 +24,7 @@ static void write_function(struct stacks *stacks, const struct function *functio
 {
 	const struct luajit_function parts = function_spelling(function);
 
-	luastack_add_function(&stacks->log.pending,
+	luastack_add_function(stacks->out,
 			      &(struct luastack_function){ function->number, parts.first_line,
 							   parts.name, parts.chunk });
 }
@@ -37,7 +37,7 @@ static void write_builtin(struct stacks *stacks, const struct builtins *builtins
 
 	snprintf(unknown, sizeof(unknown), "builtin#%zu", id);
 	record.name = span_of(builtin->name[0] ? builtin->name : unknown);
-	luastack_add_function(&stacks->log.pending, &record);
+	luastack_add_function(stacks->out, &record);
 }
 
 void stacks_add_changes(struct stacks *stacks, struct model *model)
@@ -283,5 +283,5 @@ void stacks_add(struct stacks *stacks, struct model *model, const struct walker_
 		.flags = record->trace.is_running ? LUASTACK_IN_TRACE : 0,
 	};
 	add_threads(&builder);
-	luastack_add_stack(&stacks->log.pending, &builder.stack, builder.frames);
+	luastack_add_stack(stacks->out, &builder.stack, builder.frames);
 }

@@ -3,11 +3,10 @@
 #define PERFMAP_LUAJIT_STACKS_H
 
 #include "perfmap-gen/luajit/bpf/protocol.h"
-#include "perfmap-gen/luajit/log.h"
 #include "perfmap-gen/luajit/model.h"
 
 struct stacks {
-	struct log log;
+	struct text *out;
 	uint32_t functions; /* numbered so far */
 };
 

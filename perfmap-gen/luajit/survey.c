@@ -4,14 +4,6 @@
 
 #define PROTOS_PER_STEP 256
 
-uint64_t cpu_time_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 bool survey_begin(struct survey *survey, struct model *model, const struct process *process,
 		  bool search, struct error *err)
 {
@@ -30,6 +22,7 @@ bool survey_begin(struct survey *survey, struct model *model, const struct proce
 void survey_deinit(struct survey *survey)
 {
 	scan_deinit(&survey->scan);
+	sightings_deinit(&survey->found);
 	naming_deinit(&survey->naming);
 	survey->phase = SURVEY_IDLE;
 }
@@ -38,11 +31,11 @@ static void search(struct survey *survey, struct model *model, struct remote *re
 		   struct memory *memory)
 {
 	struct scan *scan = &survey->scan;
-	const bool more = scan_step(scan, remote);
+	const bool more = scan_step(scan, remote, sightings_add, &survey->found);
 
-	vec_for_each(thread, &scan->found.threads)
+	vec_for_each(thread, &survey->found.threads)
 		model_add_vm(model, memory, thread->address, thread->gc64);
-	scan->found.threads.count = 0;
+	survey->found.threads.count = 0;
 	survey->bytes = scan->bytes;
 	survey->is_capped = more && (scan->bytes >= survey->limits.bytes ||
 				     survey->cost >= survey->limits.cpu_ns);
@@ -52,7 +45,7 @@ static void search(struct survey *survey, struct model *model, struct remote *re
 
 static void read_protos(struct survey *survey, struct model *model, const struct heap *heap)
 {
-	const struct sightings *found = &survey->scan.found;
+	const struct sightings *found = &survey->found;
 	const size_t count = model->vms.count ? found->protos.count : 0;
 
 	for (size_t i = 0; i < PROTOS_PER_STEP && survey->next_proto < count; i++) {

@@ -5,6 +5,7 @@
 #ifndef PERFMAP_LUAJIT_SURVEY_H
 #define PERFMAP_LUAJIT_SURVEY_H
 
+#include "lib/follow/follower.h"
 #include "perfmap-gen/luajit/model.h"
 #include "perfmap-gen/luajit/naming.h"
 #include "perfmap-gen/luajit/scan.h"
@@ -25,6 +26,7 @@ struct survey {
 	enum survey_phase phase;
 	struct survey_limits limits;
 	struct scan scan;
+	struct sightings found;
 	size_t next_proto;
 	struct naming naming;
 	uint64_t began;
@@ -44,7 +46,5 @@ void survey_deinit(struct survey *survey);
 /* Says whether there is more to do. */
 bool survey_step(struct survey *survey, struct model *model, struct remote *remote,
 		 struct memory *memory);
-
-uint64_t cpu_time_ns(void);
 
 #endif

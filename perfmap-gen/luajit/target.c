@@ -4,37 +4,22 @@
 
 #include <inttypes.h>
 
-bool target_open(struct target *target, pid_t pid, const struct settings *settings,
-		 struct error *err)
+void target_init(struct target *target, struct remote *remote, const struct settings *settings)
 {
+	target->process = remote->process;
+	target->remote = remote;
 	target->survey.limits = (struct survey_limits){ settings->max_bytes, settings->timeout };
-	return process_open(&target->process, pid, err) &&
-	       remote_open(&target->remote, &target->process, err);
 }
 
-static void forget(struct target *target)
+void target_deinit(struct target *target)
 {
 	survey_deinit(&target->survey);
-	target->survey.last_search = 0;
 	model_deinit(&target->model);
-	remote_close(&target->remote);
-}
-
-void target_close(struct target *target)
-{
-	forget(target);
-	process_close(&target->process);
-}
-
-bool target_reopen(struct target *target, struct error *err)
-{
-	forget(target);
-	return remote_open(&target->remote, &target->process, err);
 }
 
 struct heap target_look(struct target *target, struct memory *memory)
 {
-	memory_begin(memory, remote_source(&target->remote));
+	memory_begin(memory, remote_source(target->remote));
 	return (struct heap){ memory, &target->model.layout };
 }
 
@@ -45,8 +30,8 @@ unsigned int target_runtimes(const struct target *target)
 	unsigned int runtimes = 0;
 	struct error ignored;
 
-	if (!mappings_read(&mappings, &target->process, &ignored) ||
-	    !recognise(&recogniser, &target->process, &mappings, &runtimes, &ignored))
+	if (!mappings_read(&mappings, target->process, &ignored) ||
+	    !recognise(&recogniser, target->process, &mappings, &runtimes, &ignored))
 		return 0;
 	return runtimes;
 }
@@ -59,7 +44,7 @@ bool target_explain_cap(const struct target *target, struct error *err)
 	error_set(err,
 		  "%d: the search of its memory stopped at its limit, after %" PRIu64
 		  " MiB, so some %s may be missing",
-		  target->process.pid, survey->bytes / MIB,
+		  target->process->pid, survey->bytes / MIB,
 		  target->model.vms.count ? "functions" : "VM");
 	return error_hint(err, "raise %s", by_size ? "--max-bytes" : "--timeout");
 }
@@ -67,12 +52,12 @@ bool target_explain_cap(const struct target *target, struct error *err)
 bool target_explain_other_build(const struct target *target, struct error *err)
 {
 	return error_set(err, "%d: it holds two LuaJIT libraries, and only one of them is read",
-			 target->process.pid);
+			 target->process->pid);
 }
 
 bool target_explain_no_vm(const struct target *target, struct error *err)
 {
-	const struct process *process = &target->process;
+	const struct process *process = target->process;
 	const unsigned int runtimes = target_runtimes(target);
 
 	if (!process_is_alive(process))

@@ -1,4 +1,4 @@
-/* A process that we read. It must not move in memory once it is open. */
+/* A process that we read, and what we know of it. */
 #ifndef PERFMAP_LUAJIT_TARGET_H
 #define PERFMAP_LUAJIT_TARGET_H
 
@@ -6,20 +6,16 @@
 #include "perfmap-gen/luajit/survey.h"
 
 struct target {
-	struct process process;
-	struct remote remote;
+	const struct process *process;
+	struct remote *remote;
 	struct model model;
 	struct survey survey;
 };
 
-/* Takes all zeroes. */
-bool target_open(struct target *target, pid_t pid, const struct settings *settings,
-		 struct error *err);
-/* Safe on all zeroes, and after a failed open. */
-void target_close(struct target *target);
-
-/* Forgets all, and reads the program that the process has exec'd. */
-bool target_reopen(struct target *target, struct error *err);
+/* Takes all zeroes, or one that has been given this same process before. */
+void target_init(struct target *target, struct remote *remote, const struct settings *settings);
+/* Safe on all zeroes. */
+void target_deinit(struct target *target);
 
 /* Points `memory` at the target, for a new look. */
 struct heap target_look(struct target *target, struct memory *memory);

@@ -11,7 +11,7 @@ int print_map(const struct settings *settings)
 	return STATUS_FAILED;
 }
 
-int follow(const struct settings *settings)
+int follow_luajit(const struct settings *settings)
 {
 	return print_map(settings);
 }

@@ -3,9 +3,8 @@
 #ifndef PERFMAP_LUAJIT_BPF_PROTOCOL_H
 #define PERFMAP_LUAJIT_BPF_PROTOCOL_H
 
-#include <stdint.h>
+#include "lib/follow/bpf/protocol.h"
 
-#define WALKER_MAX_PROCESSES 4096
 #define WALKER_MAX_FRAMES 256
 #define WALKER_MAX_CFRAMES 128
 #define WALKER_MAX_ENTRIES 768
@@ -33,21 +32,9 @@ struct walker_layout {
 	uint64_t globals[WALKER_MAX_GLOBALS];
 };
 
-struct walker_settings {
-	uint32_t pid_namespace; /* the inode of the namespace in which processes are numbered */
-};
-
 enum walker_record_type {
 	WALKER_FUNCTION = 1,
 	WALKER_STACK,
-};
-
-struct walker_header {
-	uint32_t type;
-	uint32_t pid;
-	uint32_t layout_pid; /* the parent, for a fork that has no layout of its own yet */
-	uint32_t tid;
-	uint64_t time;
 };
 
 /* Precedes the first stack that holds a function, in case it is gone before we can look. */

@@ -8,13 +8,8 @@
 
 #include "lib/runtime/luajit_cframe_x86_64.h"
 #include "perfmap-gen/luajit/bpf/protocol.h"
-#include "perfmap-gen/luajit/bpf/view.h"
 
-#define UNUSED __attribute__((unused))
-
-/* What a bpf_loop() callback returns. */
-#define LOOP_ON 0
-#define LOOP_DONE 1
+#include "lib/follow/bpf/walker.h"
 
 #define SAVED_REGISTERS 6
 #define MAX_SEEN 65536
@@ -69,26 +64,7 @@ struct walk {
 	struct walker_stack out;
 };
 
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, uint32_t);
-	__type(value, struct walk);
-} walks SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, WALKER_MAX_PROCESSES);
-	__type(key, uint32_t);
-	__type(value, struct walker_layout);
-} layouts SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, uint32_t);
-	__type(value, struct walker_settings);
-} settings SEC(".maps");
+WALKER_MAP(walks, BPF_MAP_TYPE_PERCPU_ARRAY, 1, struct walk);
 
 /* The functions and traces that user space has been told of. */
 struct {
@@ -97,18 +73,6 @@ struct {
 	__type(key, uint64_t);
 	__type(value, uint8_t);
 } seen SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, WALKER_RING_BYTES);
-} records SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, uint32_t);
-	__type(value, uint64_t);
-} drops SEC(".maps");
 
 static __always_inline uint64_t view_ref(struct walk *walk, uint64_t address)
 {

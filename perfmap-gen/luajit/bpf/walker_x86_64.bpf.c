@@ -5,95 +5,11 @@
  */
 #include "perfmap-gen/luajit/bpf/leaf_x86_64.h"
 
-#include <bpf/bpf_core_read.h>
-
-#define KEEP_SAMPLE 1
-#define MAX_PID_LEVELS 33		/* MAX_PID_NS_LEVEL in the kernel, and the first one */
-#define FIRST_PID_NAMESPACE 0xeffffffcU /* PROC_PID_INIT_INO */
 #define MAX_THREADS 32
 
-/* libbpf finds these fields in the running kernel's BTF, so no kernel headers are needed. */
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-struct pt_regs {
-	unsigned long bx, bp, dx, ip, sp;
-};
-
-struct ns_common {
-	unsigned int inum;
-};
-
-struct pid_namespace {
-	struct ns_common ns;
-};
-
-struct upid {
-	int nr;
-	struct pid_namespace *ns;
-};
-
-struct pid {
-	unsigned int level;
-	struct upid numbers[1];
-};
-
-struct task_struct {
-	int pid;
-	struct task_struct *real_parent;
-	struct task_struct *group_leader;
-	struct pid *thread_pid;
-};
-#pragma clang attribute pop
-
-static __noinline uint32_t id_in_namespace(const struct pid *pid, uint32_t namespace)
+static __always_inline void begin_walk(struct walk *walk)
 {
-	const char *numbers = (const char *)pid + bpf_core_field_offset(pid->numbers);
-	const uint32_t deepest = BPF_CORE_READ(pid, level);
-
-	for (uint32_t level = 0; level < MAX_PID_LEVELS && level <= deepest; level++) {
-		const struct upid *id =
-			(const void *)(numbers + level * bpf_core_type_size(struct upid));
-
-		if (BPF_CORE_READ(id, ns, ns.inum) == namespace)
-			return (uint32_t)BPF_CORE_READ(id, nr);
-	}
-	return 0;
-}
-
-/* A task's id as perf sees it, or 0 if perf's namespace does not hold it. */
-static __always_inline uint32_t visible_id(const struct task_struct *task, uint32_t namespace)
-{
-	return namespace == FIRST_PID_NAMESPACE ? (uint32_t)task->pid
-						: id_in_namespace(task->thread_pid, namespace);
-}
-
-/* Until we have heard of a fork, such as a new worker, its parent's layout serves. */
-static __always_inline const struct walker_layout *identify(struct task_struct *task,
-							    bool with_forks,
-							    struct walker_header *header)
-{
-	const uint32_t zero = 0;
-	const struct walker_settings *set = bpf_map_lookup_elem(&settings, &zero);
-	const struct walker_layout *layout;
-
-	if (!set)
-		return NULL;
-	header->pid = visible_id(task->group_leader, set->pid_namespace);
-	header->layout_pid = header->pid;
-	layout = bpf_map_lookup_elem(&layouts, &header->layout_pid);
-	if (!layout && with_forks) {
-		header->layout_pid =
-			visible_id(task->real_parent->group_leader, set->pid_namespace);
-		layout = bpf_map_lookup_elem(&layouts, &header->layout_pid);
-	}
-	if (layout)
-		header->tid = visible_id(task, set->pid_namespace);
-	return layout;
-}
-
-/* These are the registers of user mode, also when the sample fell in the kernel. */
-static __always_inline void begin_walk(struct walk *walk, struct task_struct *task)
-{
-	const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
+	const struct pt_regs *registers = user_registers();
 
 	walk->out.ip = registers->ip;
 	walk->out.sp = registers->sp;
@@ -133,70 +49,31 @@ static __always_inline void walk_threads(struct walk *walk)
 	bpf_loop(MAX_THREADS, walk_outer_thread, &walk, 0);
 }
 
-/* A wake-up costs the target more than the walk, so the reader mostly comes by itself. */
-static __always_inline void send_stack(struct walk *walk)
+static __always_inline void send_walk(struct walk *walk)
 {
-	const uint32_t zero = 0;
-	const bool wake = walk->wake ||
-			  bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) > WALKER_RING_BYTES / 4;
 	uint64_t count = walk->out.count;
-	uint64_t *dropped;
 
 	if (count > WALKER_MAX_ENTRIES)
 		return;
 	walk->out.end_time = bpf_ktime_get_ns();
-	if (!bpf_ringbuf_output(&records, &walk->out,
-				offsetof(struct walker_stack, entries) +
-					count * sizeof(struct walker_entry),
-				wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
-		return;
-	dropped = bpf_map_lookup_elem(&drops, &zero);
-	if (dropped)
-		__sync_fetch_and_add(dropped, 1);
+	send_stack(&walk->out,
+		   offsetof(struct walker_stack, entries) + count * sizeof(struct walker_entry),
+		   walk->wake);
 }
 
-static __noinline int on_sample(bool with_forks)
+static bool walk_sample(const struct walker_header *header, const struct walker_layout *layout)
 {
-	const uint32_t zero = 0;
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct walker_header header = { .type = WALKER_STACK, .time = bpf_ktime_get_ns() };
-	const struct walker_layout *layout = identify(task, with_forks, &header);
-	struct walk *walk = bpf_map_lookup_elem(&walks, &zero);
+	struct walk *walk = only_value(&walks);
 
-	if (!layout || !walk)
-		return KEEP_SAMPLE;
+	if (!walk)
+		return true;
 	walk->vm = *layout;
-	walk->out.header = header;
-	begin_walk(walk, task);
+	walk->out.header = *header;
+	walk->out.header.type = WALKER_STACK;
+	begin_walk(walk);
 	walk_threads(walk);
 	/* An empty stack is sent too, so that its sample is not paired with a neighbour's. */
-	if (walk->out.count || header.pid == header.layout_pid)
-		send_stack(walk);
-	return KEEP_SAMPLE;
+	if (walk->out.count || header->pid == header->layout_pid)
+		send_walk(walk);
+	return true;
 }
-
-// cppcheck-suppress unknownMacro
-SEC("perf_event")
-int on_counter(void *context UNUSED)
-{
-	return on_sample(true);
-}
-
-/*
- * A program on a tracepoint or a probe runs for every process, whichever event it was given to,
- * and its verdict binds every user of that tracepoint. So these touch only the processes that
- * were named to us.
- */
-SEC("tracepoint")
-int on_tracepoint(void *context UNUSED)
-{
-	return on_sample(false);
-}
-
-SEC("kprobe")
-int on_probe(void *context UNUSED)
-{
-	return on_sample(false);
-}
-
-char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -1,4 +1,4 @@
-#include "perfmap-gen/luajit/remote.h"
+#include "lib/remote/remote.h"
 
 #include "lib/base/hash.h"
 
@@ -18,7 +18,7 @@ static uint64_t program_of(const struct process *process)
 	CLEANUP(text_deinit) struct text stat = { 0 };
 	struct error ignored;
 
-	if (!process_read_file(process, "stat", &stat, &ignored) ||
+	if (!process_read_shared(process, "stat", &stat, &ignored) ||
 	    span_is(process_stat_field(text_span(&stat), STAT_SIZE), "0"))
 		return 0;
 	return (hash_bytes(process_stat_field(text_span(&stat), STAT_CODE)) ^
@@ -46,15 +46,15 @@ static bool explain_refusal(const struct process *process, const char *file, str
 bool remote_open(struct remote *remote, const struct process *process, struct error *err)
 {
 	const uint64_t program = program_of(process);
-	AUTO_CLOSE int memory = openat(process->dir, "mem", O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int memory = process_open_shared(process, "mem", O_RDONLY);
 	int page_table;
 
 	if (memory < 0)
 		return explain_refusal(process, "mem", err);
-	page_table = openat(process->dir, "pagemap", O_RDONLY | O_CLOEXEC);
+	page_table = process_open_shared(process, "pagemap", O_RDONLY);
 	if (page_table < 0)
 		return explain_refusal(process, "pagemap", err);
-	*remote = (struct remote){ process, take_fd(&memory), page_table, program, false };
+	*remote = (struct remote){ process, take_fd(&memory), page_table, program, false, false };
 	return true;
 }
 
@@ -69,14 +69,19 @@ void remote_close(struct remote *remote)
 
 bool remote_find_readable(struct remote *remote, uint64_t address, size_t pages, bool *readable)
 {
-	uint64_t entries[REMOTE_MAX_PAGES];
-	const size_t size = MIN(pages, REMOTE_MAX_PAGES) * sizeof(*entries);
-	const off_t offset = (off_t)(address / MEMORY_PAGE * sizeof(*entries));
+	const uint64_t page_size = (uint64_t)getpagesize(), first = address / page_size;
+	const uint64_t tested = PAGE_PRESENT | (remote->reads_shared ? 0 : PAGE_FILE_OR_SHARED);
+	const size_t count = MIN(pages, REMOTE_MAX_PAGES);
+	uint64_t entries[REMOTE_MAX_PAGES + 1];
+	const size_t size =
+		(howmany(address + count * MEMORY_PAGE, page_size) - first) * sizeof(*entries);
 
-	if (pread(remote->page_table, entries, size, offset) != (ssize_t)size)
+	if (pread(remote->page_table, entries, size, (off_t)(first * sizeof(*entries))) !=
+	    (ssize_t)size)
 		return false;
-	for (size_t i = 0; i < size / sizeof(*entries); i++)
-		readable[i] = (entries[i] & (PAGE_PRESENT | PAGE_FILE_OR_SHARED)) == PAGE_PRESENT;
+	for (size_t i = 0; i < count; i++)
+		readable[i] = (entries[(address + i * MEMORY_PAGE) / page_size - first] & tested) ==
+			      PAGE_PRESENT;
 	return true;
 }
 
@@ -122,7 +127,7 @@ static size_t read_code(void *context, uint64_t address, uint8_t *code, size_t s
 	if (!mappings_read(&mappings, remote->process, &ignored))
 		return 0;
 	mapping = mappings_find(&mappings, address);
-	if (!mapping || !mapping->executable)
+	if (!mapping || (mapping->writable && !mapping->executable))
 		return 0;
 	size = MIN(size, mapping->end - address);
 	if (mapping->inode)

@@ -4,11 +4,11 @@
  * it shared with its parent. So we read only private pages that are resident, through
  * /proc/PID/mem.
  */
-#ifndef PERFMAP_LUAJIT_REMOTE_H
-#define PERFMAP_LUAJIT_REMOTE_H
+#ifndef PERFMAP_REMOTE_REMOTE_H
+#define PERFMAP_REMOTE_REMOTE_H
 
 #include "lib/proc/maps.h"
-#include "perfmap-gen/luajit/memory.h"
+#include "lib/remote/memory.h"
 
 #define REMOTE_MAX_PAGES 512U
 
@@ -17,6 +17,7 @@ struct remote {
 	int memory;
 	int page_table;
 	uint64_t program;
+	bool reads_shared; /* set this to read resident pages of files and shared memory too */
 	bool is_gone; /* that address space is: the process has exited, or runs another program */
 };
 
@@ -30,7 +31,7 @@ bool remote_check_gone(struct remote *remote);
 /* A slower check, for a child of vfork(), whose first address space lives on in its parent. */
 void remote_check_exec(struct remote *remote);
 
-/* Says which of at most REMOTE_MAX_PAGES pages may be read. */
+/* Says which of at most REMOTE_MAX_PAGES pages, each of MEMORY_PAGE bytes, may be read. */
 bool remote_find_readable(struct remote *remote, uint64_t address, size_t pages, bool *readable);
 /* For such pages. Returns how much was read. */
 size_t remote_read(struct remote *remote, uint64_t address, void *out, size_t size);

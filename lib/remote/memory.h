@@ -2,11 +2,12 @@
  * A view of a target's memory, through a cache of pages. The target runs on while we look, so
  * whatever is read may be stale or torn: a failed read is ordinary, and is no error.
  */
-#ifndef PERFMAP_LUAJIT_MEMORY_H
-#define PERFMAP_LUAJIT_MEMORY_H
+#ifndef PERFMAP_REMOTE_MEMORY_H
+#define PERFMAP_REMOTE_MEMORY_H
 
 #include "lib/base/compiler.h"
 
+/* The unit in which we read. The kernel's pages may be a multiple of it. */
 #define MEMORY_PAGE 4096U
 #define MEMORY_CACHED_PAGES 256U
 
@@ -19,7 +20,7 @@
 
 struct memory_source {
 	bool (*read_page)(void *context, uint64_t address, uint8_t *page);
-	/* Reads up to `size` bytes of a program's code, and says how many. */
+	/* Reads up to `size` bytes of a program's code or constants, and says how many. */
 	size_t (*read_code)(void *context, uint64_t address, uint8_t *code, size_t size);
 	void *context;
 };

@@ -3,19 +3,24 @@
  * Reads the sampled task's memory through a cache that lasts for one walk. A read from BPF costs
  * about the same for 8 bytes as for 700, and a walk's time is little but the number of its reads.
  */
-#ifndef PERFMAP_LUAJIT_BPF_VIEW_H
-#define PERFMAP_LUAJIT_BPF_VIEW_H
+#ifndef PERFMAP_FOLLOW_BPF_VIEW_H
+#define PERFMAP_FOLLOW_BPF_VIEW_H
 
 #include <linux/bpf.h>
 
 #include <bpf/bpf_helpers.h>
 
-#include "lib/runtime/luajit_objects.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 #define VIEW_BYTES 192U
 #define VIEW_BLOCK 512U
 #define VIEW_BLOCKS 16U
+/* Mappings end at multiples of this, whatever the size of a page. */
 #define PAGE_BYTES 4096U
+/* Linux maps nothing below the first (vm.mmap_min_addr), nor for a process above the second. */
+#define LOWEST_ADDRESS 65536U
+#define ADDRESS_BITS 56
 
 struct views {
 	uint64_t addresses[VIEW_BLOCKS];
@@ -52,11 +57,14 @@ static __always_inline const uint8_t *view(struct views *views, uint64_t address
 {
 	const uint64_t start = address & ~(uint64_t)(VIEW_BLOCK - 1);
 	const uint64_t slot = address / VIEW_BLOCK % VIEW_BLOCKS;
+	const uint8_t *block = views->blocks[slot];
 
-	if (!lj_is_address(address) ||
+	if (address < LOWEST_ADDRESS || address >> ADDRESS_BITS ||
 	    (views->addresses[slot] != start && !fill_block(views, slot, start)))
 		return NULL;
-	return views->blocks[slot] + address % VIEW_BLOCK;
+	/* Otherwise clang may add the two offsets with an OR, whose bounds Linux 6.1 forgets. */
+	barrier_var(block);
+	return block + address % VIEW_BLOCK;
 }
 
 /* Gives 0 for what cannot be read. */

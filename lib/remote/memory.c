@@ -1,6 +1,4 @@
-#include "perfmap-gen/luajit/memory.h"
-
-#include "lib/runtime/luajit_objects.h"
+#include "lib/remote/memory.h"
 
 #include <string.h>
 
@@ -15,7 +13,7 @@ static const uint8_t *page_at(struct memory *memory, uint64_t address)
 {
 	const size_t slot = address / MEMORY_PAGE % MEMORY_CACHED_PAGES;
 
-	if (!lj_is_address(address))
+	if (!address || address > INT64_MAX)
 		return NULL;
 	if (memory->addresses[slot] != address) {
 		memory->addresses[slot] = address;

@@ -1,4 +1,4 @@
-#include "perfmap-gen/luajit/log.h"
+#include "lib/follow/log.h"
 
 #include "lib/base/file.h"
 
@@ -13,7 +13,8 @@ bool log_adopt(struct log *log, int fd, const char *name, struct error *err)
 	if (fstat(fd, &status) != 0)
 		return error_errno(err, "%s", name);
 	if (S_ISREG(status.st_mode) && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-		return error_code(err, EBUSY, "%s: another perfmap-luajit is writing it", name);
+		return error_code(err, EBUSY, "%s: another %s is writing it", name,
+				  program_invocation_short_name);
 	*log = (struct log){ .name = strdup(name),
 			     .size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0 };
 	if (!log->name)

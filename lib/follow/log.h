@@ -1,6 +1,6 @@
 /* A file that grows while we run. It holds whole records only, even after the disk has filled. */
-#ifndef PERFMAP_LUAJIT_LOG_H
-#define PERFMAP_LUAJIT_LOG_H
+#ifndef PERFMAP_FOLLOW_LOG_H
+#define PERFMAP_FOLLOW_LOG_H
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
