@@ -66,6 +66,14 @@ struct bundle_part bundle_binary(pid_t pid, const char *path)
 	return spell("binaries/%d%s", pid, path);
 }
 
+bool bundle_binary_of_path(const char *path, struct bundle_part *part)
+{
+	path = strstr(path, BUNDLE_SUFFIX "/binaries/");
+	if (path)
+		*part = spell("%s", path + strlen(BUNDLE_SUFFIX "/"));
+	return path != NULL;
+}
+
 struct bundle_part bundle_binaries(void)
 {
 	return spell("binaries/");

@@ -32,6 +32,8 @@ struct bundle_part bundle_script(uint64_t id, const char *suffix);
 
 /* The file that a process had mapped at this absolute path. */
 struct bundle_part bundle_binary(pid_t pid, const char *path);
+/* Whether a path in a resolved recording names such a file. If so, gives its part. */
+bool bundle_binary_of_path(const char *path, struct bundle_part *part);
 /* The folder of all such files. */
 struct bundle_part bundle_binaries(void);
 

@@ -53,6 +53,8 @@ static bool look_at(struct targets *targets, struct target *target, struct error
 		target->has_journal = target->is_familiar = false;
 		target->changed = targets->last_change = target->looked;
 		target->cpu_at_exec = target->cpu;
+		snprintf(target->process.name, sizeof(target->process.name), "%.*s",
+			 SPAN_ARGS(process_status_field(text_span(&status), "Name")));
 	}
 	target->changed = MAX(target->changed, 1);
 	target->program = program;

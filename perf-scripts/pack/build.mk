@@ -1,0 +1,1 @@
+$(eval $(call program,pack,$(call sources,perf-scripts/pack)))
