@@ -6,14 +6,15 @@ PERF_EXEC_DIR ?= $(shell perf --exec-path 2>/dev/null)
 PROGRAMS = $(TOOLS:%=perfmap-%)
 MAN_PAGES := $(patsubst docs/man/%.scd,$(B)/man/%,$(wildcard docs/man/*.scd))
 
-.PHONY: man programs install uninstall deb static arm64 check-arm64 check-packages
+.PHONY: man static-programs install uninstall deb static arm64 check-arm64 check-packages
 
 $(B)/man/%: docs/man/%.scd
 	@mkdir -p $(@D)
 	scdoc <$< >$@
 
 man: $(MAN_PAGES)
-programs: $(PROGRAMS:%=$(B)/bin/%)
+# libcurl needs libraries that Debian ships only as shared ones.
+static-programs: $(addprefix $(B)/bin/,$(filter-out perfmap-push,$(PROGRAMS)))
 
 # Through the environment, so that a folder's name may hold any character.
 export DESTDIR
@@ -35,8 +36,8 @@ deb:
 
 # Debian ships wslay as a shared library only. The compiler echoes a name that it cannot find.
 static:
-	$(MAKE) $(JOBS) B=$(B)/static programs PKG_CONFIG='$(PKG_CONFIG) --static' \
-		LDFLAGS='-static-pie -s' \
+	$(MAKE) $(JOBS) B=$(B)/static static-programs PKG_CONFIG='$(PKG_CONFIG) --static' \
+		LDFLAGS='$(LDFLAGS) -static-pie -s' \
 		NO_WSLAY=$(if $(filter /%,$(shell $(CC) -print-file-name=libwslay.a)),,1)
 	packaging/static-bundle $(B)/static $(B)/perfmap-$(VERSION)-static-$(ARCH)
 
@@ -51,7 +52,7 @@ ARM64_GOALS ?= test-programs
 arm64: $(SYSROOT)/.complete
 	PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_LIBDIR=$(SYSROOT_LIB)/pkgconfig \
 	$(MAKE) $(JOBS) B=$(B)/arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
-		CPPFLAGS='-idirafter $(SYSROOT)/usr/include' \
+		CPPFLAGS='-idirafter $(SYSROOT)/usr/include/aarch64-linux-gnu -idirafter $(SYSROOT)/usr/include' \
 		LDFLAGS='-L$(SYSROOT_LIB) -Wl,-rpath-link,$(SYSROOT_LIB):$(SYSROOT)/lib/aarch64-linux-gnu' \
 		$(ARM64_GOALS)
 

@@ -101,7 +101,7 @@ offers() {
 		contains "$offered" ' --help '
 		while read -r option; do
 			contains "$offered" " --$option "
-		done < <(cat "$SOURCE"/{.,perfmap-gen,perf-scripts}/"${program#perfmap-}"/*.c 2>/dev/null |
+		done < <(grep -rhs --include='*.c' _argument "$SOURCE"/{.,perfmap-gen,perf-scripts}/"${program#perfmap-}" |
 			sed -nE 's/^\s*\{ "([a-z-]+)", [a-z]+_argument,.*/\1/p')
 	done
 

@@ -2,7 +2,7 @@
 # These tests need a guest or another userland, so `make check` leaves them out. They share its
 # helpers.
 
-shared=$BATS_TEST_DIRNAME/..
+shared=${BATS_TEST_DIRNAME%/systems*}
 # shellcheck source=../helpers.bash
 BATS_TEST_DIRNAME=$shared source "$shared/helpers.bash"
 
@@ -38,7 +38,7 @@ most_samples() {
 
 # For three_to_one.js: the two hot functions are named, under their caller and the thread's root.
 js_is_whole() {
-	most_samples 50 . 'JS:(heavy|light) ' &&
-		most_samples 95 'uv_run' ';_start;.*JS:[^;]*processImmediate|uv_run;[^ ]* [0-9]+$|uv__io_poll' &&
+	most_samples 95 'CheckImmediate.*Invoke' ';JS:processImmediate ' &&
+		most_samples 50 . 'JS:(heavy|light) ' &&
 		most_samples 95 'JS:(heavy|light) ' ';_start;.*;uv_run;.*;JS:round .*;JS:(heavy|light) '
 }

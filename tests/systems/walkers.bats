@@ -3,11 +3,12 @@
 
 load helpers
 
-@test "the LuaJIT walker gives callers, with the JIT on and off" {
-	for mode in jit interpreted; do
-		start_ready luajit "$WORKLOADS/lua/ratio.lua" $mode
-		record_slowly
-		end_processes
-		most_samples 95 . ';_start;.*;Lua:round [^;]*;Lua:(heavy|light) '
-	done
+check_luajit() {
+	start_ready luajit "$WORKLOADS/lua/ratio.lua" "$1"
+	record_slowly
+	most_samples 95 . ';_start;.*;Lua:round [^;]*;Lua:(heavy|light) '
 }
+
+# bats test_tags=quick
+@test "the LuaJIT walker gives the callers of traces" { check_luajit jit; }
+@test "the LuaJIT walker gives the callers of interpreted code" { check_luajit interpreted; }
