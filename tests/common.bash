@@ -50,7 +50,7 @@ wait_until() {
 
 	until "$@"; do
 		[ $SECONDS -lt $deadline ] || { echo "timed out waiting for: $*" >&2 && return 1; }
-		sleep 0.02
+		sleep "${WAIT_STEP:-0.02}"
 	done
 }
 

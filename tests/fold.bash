@@ -16,16 +16,6 @@ weight() {
 # same TEXT compares it with stdin.
 same() { diff -u - <(printf '%s\n' "$1"); }
 
-# Perf would mount tracefs for the whole machine, so tracepoints get a mount namespace of their own.
-with_tracefs() {
-	# shellcheck disable=SC2016
-	unshare -m sh -c 'mount -t tracefs nodev /sys/kernel/tracing && exec "$@"' sh "$@"
-}
-
-need_tracepoint() {
-	with_tracefs test -d "/sys/kernel/tracing/events/${1/:/\/}" || skip "the kernel lacks $1"
-}
-
 # A process with a main thread and a worker, in two libraries.
 compose_shop() {
 	compose "$@" <<-'END'

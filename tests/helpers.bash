@@ -44,6 +44,17 @@ open_to_user() {
 	PATH=$WORK/copy/bin:$PATH WORKLOADS=$WORK/copy/workloads
 }
 
+# Perf would mount tracefs for the whole machine, so tracepoints get a mount namespace of their own.
+with_tracefs() {
+	# shellcheck disable=SC2016
+	unshare --mount sh -c 'mountpoint -q "$0" || mount -t tracefs none "$0" && exec "$@"' \
+		/sys/kernel/tracing "$@"
+}
+
+need_tracepoint() {
+	with_tracefs test -d "/sys/kernel/tracing/events/${1/:/\/}" || skip "the kernel lacks $1"
+}
+
 # start_at_rest [ARGUMENT] starts a service whose hot code V8 does not list.
 start_at_rest() {
 	needs node20
