@@ -1,15 +1,8 @@
 #include "lib/sourcemap/table.h"
 
-#include "lib/base/cursor.h"
-#include "lib/sourcemap/url.h"
+#include "lib/sourcemap/vlq.h"
 
-#include <inttypes.h>
 #include <jansson.h>
-
-/* A digit holds five bits of a number, low ones first, and says whether more follow. */
-#define VLQ_BITS 5
-#define VLQ_MORE (1 << VLQ_BITS)
-#define VLQ_DIGITS_MAX 7
 
 /* A segment has the first field, the first four, or all. Each adds to the one before. */
 enum field {
@@ -23,7 +16,8 @@ enum field {
 
 struct decoder {
 	struct segments *table;
-	struct cursor in;
+	const char *mappings;
+	struct span in;	       /* what is left of them */
 	struct position start; /* of the section */
 	size_t first_source;
 	size_t first_name;
@@ -40,41 +34,21 @@ static struct span span_of_json(const json_t *string)
 
 static bool damaged(const struct decoder *decoder, struct error *err)
 {
-	return error_set(err, "\"mappings\" is damaged before its byte %" PRIu64,
-			 cursor_offset(&decoder->in));
+	return error_set(err, "\"mappings\" is damaged before its byte %td",
+			 decoder->in.data - decoder->mappings);
 }
 
-/* The lowest bit is the sign. */
-static bool read_number(struct cursor *in, int64_t *out, struct error *err)
+static bool at_separator(struct span in)
 {
-	int64_t bits = 0;
-	uint8_t byte;
-
-	for (int i = 0; i < VLQ_DIGITS_MAX && cursor_u8(in, &byte, err); i++) {
-		int digit = base64_digit((char)byte);
-
-		if (digit < 0)
-			return false;
-		bits |= (int64_t)(digit % VLQ_MORE) << (i * VLQ_BITS);
-		if (digit < VLQ_MORE) {
-			*out = bits & 1 ? -(bits >> 1) : bits >> 1;
-			return true;
-		}
-	}
-	return false;
+	return !in.size || *in.data == ',' || *in.data == ';';
 }
 
-static bool at_separator(const struct cursor *in)
+static bool read_fields(struct decoder *decoder, size_t *count)
 {
-	return !cursor_left(in) || *in->at == ',' || *in->at == ';';
-}
-
-static bool read_fields(struct decoder *decoder, size_t *count, struct error *err)
-{
-	for (*count = 0; !at_separator(&decoder->in); ++*count) {
+	for (*count = 0; !at_separator(decoder->in); ++*count) {
 		int64_t change;
 
-		if (*count == FIELD_COUNT || !read_number(&decoder->in, &change, err))
+		if (*count == FIELD_COUNT || !vlq_take(&decoder->in, &change))
 			return false;
 		decoder->fields[*count] += change;
 		if (llabs(decoder->fields[*count]) > INT32_MAX)
@@ -97,7 +71,7 @@ static bool read_segment(struct decoder *decoder, struct error *err)
 	const int64_t *fields = decoder->fields;
 	size_t count;
 
-	if (!read_fields(decoder, &count, err))
+	if (!read_fields(decoder, &count))
 		return damaged(decoder, err);
 	segment.generated.line = decoder->start.line + decoder->line;
 	segment.generated.column =
@@ -117,11 +91,12 @@ static bool read_segment(struct decoder *decoder, struct error *err)
 
 static bool read_segments(struct decoder *decoder, struct error *err)
 {
-	while (cursor_left(&decoder->in)) {
-		if (!at_separator(&decoder->in)) {
+	while (decoder->in.size) {
+		if (!at_separator(decoder->in)) {
 			if (!read_segment(decoder, err))
 				return false;
-		} else if (*decoder->in.at++ == ';') {
+		} else if (!span_skip(&decoder->in, ",")) {
+			span_advance(&decoder->in, 1);
 			decoder->line++;
 			decoder->fields[FIELD_COLUMN] = 0;
 		}
@@ -154,7 +129,8 @@ static bool read_map(struct segments *table, json_t *map, struct position start,
 	struct span digits = span_of_json(mappings);
 	struct decoder decoder = {
 		.table = table,
-		.in = cursor_over(digits.data, digits.size, 0),
+		.mappings = digits.data,
+		.in = digits,
 		.start = start,
 		.first_source = table->sources.count,
 		.first_name = table->names.count,

@@ -1,5 +1,7 @@
 #include "lib/sourcemap/url.h"
 
+#include "lib/sourcemap/vlq.h"
+
 #include <ctype.h>
 
 static struct span without_trailing_space(struct span text)
@@ -56,7 +58,7 @@ bool url_of_map(struct span script, struct span *url)
 	return false;
 }
 
-static void add_percent_decoded(struct text *out, struct span url)
+void url_add_decoded(struct text *out, struct span url)
 {
 	while (url.size) {
 		char byte = *url.data;
@@ -72,31 +74,24 @@ static void add_percent_decoded(struct text *out, struct span url)
 	}
 }
 
-int base64_digit(char digit)
-{
-	if (digit >= 'A' && digit <= 'Z')
-		return digit - 'A';
-	if (digit >= 'a' && digit <= 'z')
-		return digit - 'a' + 26;
-	if (digit >= '0' && digit <= '9')
-		return digit - '0' + 52;
-	return digit == '+' ? 62 : digit == '/' ? 63 : -1;
-}
-
 static void add_base64_decoded(struct text *out, struct span digits)
 {
 	unsigned int bits = 0, count = 0;
+	char bytes[256];
+	size_t size = 0;
 	int value;
 
 	for (size_t i = 0; i < digits.size && (value = base64_digit(digits.data[i])) >= 0; i++) {
 		bits = (bits << 6 | (unsigned int)value) & 0xffff;
 		count += 6;
-		if (count >= 8) {
-			char byte = (char)(bits >> (count -= 8));
-
-			text_add(out, (struct span){ &byte, 1 });
+		if (count >= 8)
+			bytes[size++] = (char)(bits >> (count -= 8));
+		if (size == sizeof(bytes)) {
+			text_add(out, (struct span){ bytes, size });
+			size = 0;
 		}
 	}
+	text_add(out, (struct span){ bytes, size });
 }
 
 bool url_add_data(struct text *out, struct span url)
@@ -106,7 +101,7 @@ bool url_add_data(struct text *out, struct span url)
 	if (span_ends(span_cut(&url, ','), ";base64"))
 		add_base64_decoded(out, url);
 	else
-		add_percent_decoded(out, url);
+		url_add_decoded(out, url);
 	return true;
 }
 
@@ -154,7 +149,7 @@ bool url_add_path(struct text *out, struct span base, struct span url)
 		text_add(&joined, base);
 		text_add(&joined, span_of("/../"));
 	}
-	add_percent_decoded(&joined, url);
+	url_add_decoded(&joined, url);
 	add_normalised(out, text_span(&joined));
 	out->failed |= joined.failed;
 	return true;

@@ -16,7 +16,7 @@ bool url_add_data(struct text *out, struct span url);
  */
 bool url_add_path(struct text *out, struct span base, struct span url);
 
-/* The value of a digit of Base64, in which mappings are written too, or -1. */
-int base64_digit(char digit);
+/* Adds the text with each %HH as its byte. %00 stays, since no path can hold it. */
+void url_add_decoded(struct text *out, struct span url);
 
 #endif

@@ -8,7 +8,7 @@
 #ifndef PERFMAP_V8_DESCRIBE_H
 #define PERFMAP_V8_DESCRIBE_H
 
-#include "lib/v8/objects.h"
+#include "lib/v8/lines.h"
 
 /* No call adds more than this. Nearly all add under 1 KiB. */
 #define V8_DESCRIPTION_MAX (8 * MIB)
@@ -18,7 +18,7 @@
  * number of threads may share it. It may forget a script, which is then described again.
  */
 struct v8_described {
-	_Atomic uint64_t scripts[8192];
+	_Atomic uint64_t scripts[16384];
 	_Atomic uint64_t map_bytes;
 };
 
@@ -53,12 +53,6 @@ void v8_describe_event(const struct v8_describer *describer, const struct v8_eve
 
 /* The record that says why a journal has no descriptions. `reason` is v8_heap_init()'s. */
 void v8_describe_failure(const char *reason, struct text *out);
-
-/* Where each line of a script starts. It is costly, so keep it by the script. */
-struct v8_lines;
-
-/* NULL on failure. Release it with free(). */
-struct v8_lines *v8_lines_read(struct v8_heap *heap, const struct v8_script *script);
 
 /* Adds the name that V8 would log, such as "JS:*total /srv/cart.js:10:15". */
 bool v8_add_log_name(struct v8_heap *heap, const struct v8_function *function,

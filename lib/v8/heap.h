@@ -42,17 +42,29 @@ enum v8_kind {
 	V8_REGEXP_DATA,
 };
 
+/* V8's major versions. */
+enum {
+	V8_OF_NODE_16 = 9,
+	V8_OF_NODE_18,
+	V8_OF_NODE_20,
+	V8_OF_NODE_22,
+	V8_OF_NODE_24,
+	V8_OF_NODE_25, /* and of 26 */
+};
+
 #define V8_TAG 1
 #define V8_WORD 8
 #define V8_MAP_TYPE 12 /* an object's first word is its map, which has a uint16_t type here */
 #define V8_ARRAY_LENGTH 8
 #define V8_ARRAY_DATA 16
 #define V8_SCRIPT_ID 64
+/* All fields that are read from a Code or a SharedFunctionInfo are within this many bytes. */
+#define V8_HEADER_MAX 96
 /* The types of V8's internal objects are below this, and those of JavaScript's objects above. */
 #define V8_INTERNAL_TYPES 512
 
 struct v8_layout {
-	uint32_t major; /* V8's version: 9 in Node 16, 14 in Node 26 */
+	uint32_t major; /* V8's version */
 	uint32_t minor;
 
 	uint32_t function_shared; /* in a JSFunction */

@@ -26,9 +26,10 @@ struct v8_function {
 	uint64_t shared;
 	struct v8_script script;
 	int32_t literal_id; /* with the script's id, it names the function for the isolate's life */
-	uint32_t start;	    /* its offset in the source */
-	uint64_t name;	    /* a string, given or inferred; 0 if it is anonymous */
-	uint64_t data;	    /* what v8_function_bytecode() starts from */
+	uint32_t start;	    /* these two are offsets in the source */
+	uint32_t end;
+	uint64_t name; /* a string, given or inferred; 0 if it is anonymous */
+	uint64_t data; /* what v8_function_bytecode() starts from */
 };
 
 /* The values are the marks that V8 puts in names. */
@@ -47,7 +48,7 @@ struct v8_instructions {
 	uint64_t start;
 	uint32_t size;
 	enum v8_tier tier;
-	uint64_t bytecode;   /* the BytecodeArray, in the two lowest tiers */
+	uint64_t bytecode; /* the BytecodeArray, in the two lowest tiers; not Node 16's baseline */
 	uint64_t deopt_data; /* in the two highest, unless it cannot be deoptimised */
 	uint64_t shared;     /* known only from `deopt_data` */
 	uint64_t table;	     /* its source positions; for baseline code, its bytecode offsets */
@@ -73,5 +74,8 @@ bool v8_is_code_header(struct v8_heap *heap, uint64_t word);
 
 /* The SharedFunctionInfo that a word refers to, weakly or through a wrapper too, or 0. */
 uint64_t v8_shared_of(struct v8_heap *heap, uint64_t word);
+
+/* One item of an array, or 0. */
+uint64_t v8_item(struct v8_heap *heap, uint64_t array, uint32_t index);
 
 #endif
