@@ -13,11 +13,14 @@ set_sysctl() {
 }
 
 # record_slowly [OPTION]... records $PID at a rate that leaves an emulated CPU time for the target,
-# and folds the recording into the file "folded". RECORD_AS may hold a prefix for the command.
+# ends it, and folds the recording into the file "folded". RECORD_AS may prefix the command.
 RECORD_AS=()
 record_slowly() {
-	"${RECORD_AS[@]}" perfmap-record -F 99 "$@" -p "$PID" -- sleep "${RECORD_SECONDS:-4}" \
+	# Otherwise the busy target takes half of the one CPU while we attach and resolve.
+	renice -n 19 -p "$PID" >/dev/null
+	"${RECORD_AS[@]}" perfmap-record -B -N -F 99 "$@" -p "$PID" -- sleep "${RECORD_SECONDS:-3}" \
 		2>record.log || { cat record.log >&2 && return 1; }
+	end_processes
 	perfmap-fold >folded
 }
 
