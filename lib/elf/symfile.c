@@ -10,7 +10,7 @@
 #define TIGHT_CELLS 64
 
 /* Changes with the layout, so that files of two releases never share a build id. */
-#define LAYOUT_VERSION 1
+#define LAYOUT_VERSION 2
 
 struct symfile *symfile_new(void)
 {
@@ -26,6 +26,7 @@ void symfile_free(struct symfile *symfile)
 	vec_deinit(&symfile->functions);
 	strset_deinit(&symfile->names);
 	strset_deinit(&symfile->files);
+	text_deinit(&symfile->notes);
 	u64map_deinit(&symfile->sources);
 	vec_deinit(&symfile->source_lines);
 	free(symfile);
@@ -34,6 +35,11 @@ void symfile_free(struct symfile *symfile)
 size_t symfile_count(const struct symfile *symfile)
 {
 	return symfile->functions.count;
+}
+
+struct text *symfile_notes(struct symfile *symfile)
+{
+	return &symfile->notes;
 }
 
 bool symfile_add(struct symfile *symfile, const char *name, const char *file, uint32_t line,
@@ -126,6 +132,7 @@ void symfile_build_id(const struct symfile *symfile, struct build_id *id)
 {
 	struct digest digest = { { LAYOUT_VERSION, SYMFILE_MACHINE, 0 } };
 
+	digest_add(&digest, hash_bytes(text_span(&symfile->notes)));
 	digest_add_strings(&digest, &symfile->names);
 	digest_add_strings(&digest, &symfile->files);
 	vec_for_each(function, &symfile->functions) {

@@ -9,10 +9,13 @@
 #ifndef PERFMAP_ELF_SYMFILE_H
 #define PERFMAP_ELF_SYMFILE_H
 
+#include "lib/base/text.h"
 #include "lib/elf/buildid.h"
 
 /* Every offset is below this: the length with which to map the file, from its start. */
 #define SYMFILE_SPAN ((uint64_t)1 << 32)
+
+#define SYMFILE_NOTES_SECTION ".perfmap.notes"
 
 struct symfile;
 
@@ -43,8 +46,14 @@ uint64_t symfile_offset(struct symfile *symfile, uint32_t function, const char *
 
 size_t symfile_count(const struct symfile *symfile);
 
+/* The content of SYMFILE_NOTES_SECTION, for the caller to add to. perf ignores it. */
+struct text *symfile_notes(struct symfile *symfile);
+
 /* Depends on the content alone. */
 void symfile_build_id(const struct symfile *symfile, struct build_id *id);
+
+/* Writes it to an empty file. `name` is for messages. */
+bool symfile_write_to(const struct symfile *symfile, int fd, const char *name, struct error *err);
 
 /*
  * FOLDER/BUILDID/NAME as an absolute path, whose length does not depend on the id. NULL with errno

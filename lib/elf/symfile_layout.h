@@ -46,6 +46,7 @@ struct symfile {
 	struct strset files;
 	VEC(struct symfile_function) functions;
 	uint32_t cells;
+	struct text notes;
 	struct u64map sources; /* from a file to its part of `source_lines` */
 	VEC(struct source_line) source_lines;
 };

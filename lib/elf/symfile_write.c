@@ -15,6 +15,7 @@ enum section {
 	SECTION_INFO,
 	SECTION_ARANGES,
 	SECTION_LINE,
+	SECTION_NOTES,
 	SECTION_NAMES,
 	SECTION_COUNT,
 };
@@ -47,6 +48,7 @@ static const struct {
 	[SECTION_INFO] = { ".debug_info", { .sh_type = SHT_PROGBITS } },
 	[SECTION_ARANGES] = { ".debug_aranges", { .sh_type = SHT_PROGBITS } },
 	[SECTION_LINE] = { ".debug_line", { .sh_type = SHT_PROGBITS } },
+	[SECTION_NOTES] = { SYMFILE_NOTES_SECTION, { .sh_type = SHT_PROGBITS } },
 	[SECTION_NAMES] = { ".shstrtab", { .sh_type = SHT_STRTAB } },
 };
 
@@ -138,6 +140,7 @@ static bool fill_sections(struct image *image, const struct symfile *symfile,
 	fill_note(&contents[SECTION_NOTE], id);
 	fill_text(&contents[SECTION_TEXT], symfile);
 	fill_symbols(&contents[SECTION_SYMTAB], &contents[SECTION_STRTAB], symfile);
+	text_add(&contents[SECTION_NOTES], text_span(&symfile->notes));
 	symfile_debug_abbrev(&contents[SECTION_ABBREV]);
 	symfile_debug_info(symfile, &contents[SECTION_INFO]);
 	symfile_debug_aranges(symfile, &contents[SECTION_ARANGES]);
@@ -194,7 +197,8 @@ static bool lay_out(struct image *image)
 	segments[SEGMENT_NOTE] =
 		segment_of(PT_NOTE, PF_R, NOTE_START, image->contents[SECTION_NOTE].size);
 	header->e_ident[EI_DATA] = ELFDATA2LSB;
-	header->e_type = ET_DYN;
+	/* perf 7.2 asks libdw for unbiased addresses, which libdw gives only to an executable. */
+	header->e_type = ET_EXEC;
 	header->e_machine = SYMFILE_MACHINE;
 	header->e_version = EV_CURRENT;
 	header->e_phoff = sizeof(*header);
@@ -204,21 +208,23 @@ static bool lay_out(struct image *image)
 	return true;
 }
 
-static bool write_image(struct image *image, const char *path, struct error *err)
+bool symfile_write_to(const struct symfile *symfile, int fd, const char *name, struct error *err)
 {
-	CLEANUP(output_deinit) struct output out = { 0 };
+	CLEANUP(image_deinit) struct image image = { 0 };
+	struct build_id id;
 
-	if (!output_open(&out, path, 0644, err))
+	symfile_build_id(symfile, &id);
+	if (!fill_sections(&image, symfile, &id, err))
 		return false;
 	elf_version(EV_CURRENT);
-	image->elf = elf_begin(fileno(out.file), ELF_C_WRITE, NULL);
-	if (!image->elf || !lay_out(image))
-		return error_set(err, "cannot write %s: %s", path, elf_errmsg(-1));
+	image.elf = elf_begin(fd, ELF_C_WRITE, NULL);
+	if (!image.elf || !lay_out(&image))
+		return error_set(err, "cannot write %s: %s", name, elf_errmsg(-1));
 	errno = 0;
-	if (elf_update(image->elf, ELF_C_WRITE) < 0)
-		return errno ? error_errno(err, "cannot write %s", path)
-			     : error_set(err, "cannot write %s: %s", path, elf_errmsg(-1));
-	return output_commit(&out, err);
+	if (elf_update(image.elf, ELF_C_WRITE) < 0)
+		return errno ? error_errno(err, "cannot write %s", name)
+			     : error_set(err, "cannot write %s: %s", name, elf_errmsg(-1));
+	return true;
 }
 
 char *symfile_path(const char *folder, const struct build_id *id, const char *name)
@@ -238,7 +244,7 @@ char *symfile_path(const char *folder, const struct build_id *id, const char *na
 bool symfile_write(const struct symfile *symfile, const char *folder, const char *name,
 		   struct build_id *id, char **path, struct error *err)
 {
-	CLEANUP(image_deinit) struct image image = { 0 };
+	CLEANUP(output_deinit) struct output out = { 0 };
 	AUTO_FREE char *own_folder = NULL;
 
 	symfile_build_id(symfile, id);
@@ -246,7 +252,8 @@ bool symfile_write(const struct symfile *symfile, const char *folder, const char
 	*path = symfile_path(folder, id, name);
 	if (!own_folder || !*path || !file_make_folders(own_folder, 0755))
 		return error_errno(err, "cannot make a folder in %s", folder);
-	if (fill_sections(&image, symfile, id, err) && write_image(&image, *path, err))
+	if (output_open(&out, *path, 0644, err) &&
+	    symfile_write_to(symfile, fileno(out.file), *path, err) && output_commit(&out, err))
 		return true;
 	rmdir(own_folder);
 	return false;

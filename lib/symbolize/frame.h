@@ -2,6 +2,7 @@
 #ifndef PERFMAP_SYMBOLIZE_FRAME_H
 #define PERFMAP_SYMBOLIZE_FRAME_H
 
+#include "lib/base/span.h"
 #include "lib/perfdata/space.h"
 
 /* Several runtimes may run one language, and then share its names and its symbol file. */
@@ -9,8 +10,10 @@ struct language {
 	const char *name;	 /* "JS", which with a colon starts each of its functions' names */
 	const char *symbol_file; /* "js.so" */
 	const char *anonymous;	 /* stands for the name of a function that has none; may be "" */
-	bool relative_paths;	 /* its scripts are often named from the working folder */
-	bool folded_once;	 /* folding one of its names twice could spoil it */
+	/* How much of the stack above its outermost frame tells an event loop's turns apart. */
+	uint32_t turn_bytes;
+	bool relative_paths; /* its scripts are often named from the working folder */
+	bool folded_once;    /* folding one of its names twice could spoil it */
 };
 
 enum function_kind {
@@ -30,10 +33,11 @@ enum mark {
 	MARK_COUNT
 };
 
-/* Every span ends in a NUL, and may hold control bytes. Those that are not known are empty. */
+/* Every span ends in a NUL, and may hold control bytes. One that is not known is empty. */
 struct function {
 	uint32_t id; /* from 0, in the order in which they were met */
 	enum function_kind kind;
+	const struct frame *frame;	 /* at its definition */
 	const struct language *language; /* of FUNCTION_SCRIPT, else NULL */
 
 	/* "JS:total /srv/cart.js:10:15", "memcpy", "schedule_[k]", "[libc.so.6]" or "[unknown]". */
@@ -49,7 +53,9 @@ struct function {
 
 	/* The mark that it is, or for native code the runtime's work that it is a part of. */
 	enum mark mark;
-	bool is_dependency; /* a script of the runtime's own, or of an installed package */
+	bool runs_script; /* native code of the VM, whose time is that of the script that it runs */
+	bool is_built_in; /* a script of the runtime's own */
+	bool is_dependency; /* that, or a script of an installed package */
 	bool is_unnamed;    /* the name only says where the code is */
 	bool is_generated;  /* perf can name it only through a symbol file of ours */
 };

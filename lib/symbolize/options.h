@@ -23,11 +23,11 @@ struct symbolizer_options {
 
 	/* The rest is for resolving, which symbolize.h describes. */
 	bool resolving;
-	const char
-		*folder; /* the absolute path of FILE.perfmap, if it does not follow from `path` */
+	const char *folder_of; /* the recording whose FILE.perfmap to use instead, or NULL */
 	const struct given_source *given;
 	size_t given_count;
 	bool no_source_maps;
+	bool no_cache;		/* nothing will be added to perf's cache of build ids */
 	bool may_add_to_folder; /* what a later run will need, such as source maps, is kept there */
 };
 

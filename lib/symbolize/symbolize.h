@@ -14,6 +14,7 @@
 
 #include "lib/perfdata/sample.h"
 #include "lib/symbolize/frame.h"
+#include "lib/symbolize/notes.h"
 #include "lib/symbolize/options.h"
 
 struct symbolizer;
@@ -22,41 +23,36 @@ struct symbolizer;
 struct stack {
 	struct stack_entry *entries; /* the caller may change them, as stack_narrow() does */
 	size_t count;		     /* at least 1: a sample without a call chain has its ip */
-};
-
-/* What a runtime has to say about a recording, such as how often its compiled code was flushed. */
-struct note {
-	const char *key;  /* its name in JSON; there may be one note of a key for each process */
-	const char *text; /* one line for people, or "" if it is not worth one */
-	const char *json; /* a JSON value */
+	/* The same in all samples of one turn of an event loop, and seldom in two turns. 0 if
+	 * unknown. */
+	uint8_t turn;
 };
 
 /* The reader and the options must outlive it. NULL on failure. */
 struct symbolizer *symbolizer_new(const struct perf_reader *reader,
 				  const struct symbolizer_options *options, struct error *err);
-void symbolizer_free(struct symbolizer *symbolizer);
+void symbolizer_free(struct symbolizer *self);
 
-bool symbolizer_take(struct symbolizer *symbolizer, const struct perf_record *record,
-		     struct error *err);
+bool symbolizer_take(struct symbolizer *self, const struct perf_record *record, struct error *err);
 
 /* Only when resolving. */
-bool symbolizer_prepare(struct symbolizer *symbolizer, struct error *err);
+bool symbolizer_prepare(struct symbolizer *self, struct error *err);
 
 /* The entries last until the next call. A frame that cannot be named is no failure. */
-bool symbolize(struct symbolizer *symbolizer, const struct perf_sample *sample, struct stack *out,
+bool symbolize(struct symbolizer *self, const struct perf_sample *sample, struct stack *out,
 	       struct error *err);
 
 /* By an id that was given out. */
-const struct frame *symbolizer_frame(const struct symbolizer *symbolizer, uint32_t id);
+const struct frame *symbolizer_frame(const struct symbolizer *self, uint32_t id);
 
 /* The frame of each enum mark. */
-const struct frame *const *symbolizer_marks(const struct symbolizer *symbolizer);
+const struct frame *const *symbolizer_marks(const struct symbolizer *self);
 
 /* After the last sample: `for (size_t at = 0; symbolizer_next_note(symbolizer, &at, &note);)`. */
-bool symbolizer_next_note(struct symbolizer *symbolizer, size_t *at, struct note *out);
+bool symbolizer_next_note(struct symbolizer *self, size_t *at, struct note *out);
 
 /* After the last sample, as recorded: warns of missing files, and of JIT code without names. */
-void symbolizer_warn(const struct symbolizer *symbolizer);
+void symbolizer_warn(const struct symbolizer *self);
 
 /* Adds a script frame's name with its running line, "JS:total /srv/cart.js:14", or another's name.
  */

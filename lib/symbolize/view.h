@@ -14,7 +14,7 @@ enum view {
 extern const char *const view_names[];
 
 enum activity {
-	ACTIVITY_SCRIPT, /* the innermost frame's function has the language */
+	ACTIVITY_SCRIPT, /* the innermost script frame has the language */
 	ACTIVITY_CALLED, /* native code that a script called */
 	ACTIVITY_NATIVE, /* native code with no script among its callers */
 	ACTIVITY_GC,	 /* these two include the kernel's work for them */

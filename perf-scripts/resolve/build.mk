@@ -1,1 +1,1 @@
-$(eval $(call program,resolve,$(call sources,perf-scripts/resolve),))
+$(eval $(call program,resolve,$(call sources,perf-scripts/resolve)))

@@ -2,9 +2,10 @@
 #ifndef PERFMAP_RESOLVE_SUMMARY_H
 #define PERFMAP_RESOLVE_SUMMARY_H
 
-#include "perf-scripts/resolve/destination.h"
-#include "perf-scripts/resolve/resolver.h"
+#include "perf-scripts/resolve/output/destination.h"
+#include "perf-scripts/resolve/rewrite/rewrite.h"
 
-void summary_print(const struct resolver *resolver, const struct destination *destination);
+void summary_print(const struct resolve_input *input, const struct rewrite_totals *totals,
+		   const struct destination *destination);
 
 #endif

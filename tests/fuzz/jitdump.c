@@ -1,7 +1,7 @@
 /* Seeds: jitdump/node*.dump */
 #include "lib/map/jitdump.h"
 #include "lib/base/file.h"
-#include "lib/runtime/names.h"
+#include "lib/symbolize/runtimes/v8/spelling.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/mman.h>
@@ -13,7 +13,7 @@ static void look_up_lines(struct jitdump *dump, const struct timeline *timeline)
 	for (uint32_t id = 0; id < timeline_count(timeline); id++) {
 		const struct code *code = timeline_code(timeline, id);
 
-		if (jitdump_find_line(dump, code, name_js_script(code->name), code->size / 2,
+		if (jitdump_find_line(dump, code, v8_script_of(code->name), code->size / 2,
 				      &line) &&
 		    line.offset > code->size / 2)
 			abort();

@@ -1,5 +1,5 @@
 /* Seeds: lua/luajit.journal */
-#include "perf-scripts/resolve/lua_journal.h"
+#include "lib/symbolize/runtimes/luajit/journal.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,7 +3,6 @@
  * Seeds: recordings/[a-z]*.data paired/orders.perf.data
  */
 #include "lib/base/file.h"
-#include "perf-scripts/resolve/rewrite.h"
 #include "perf-scripts/resolve/summary.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -28,28 +27,27 @@ static int memory_file(const void *data, size_t size, char path[32])
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	/* No file can be made below this, so the run ends where it would write symbol files. */
-	static const char folder[] = "/dev/null/perf.data.perfmap";
+	static const char recording[] = "/dev/null/perf.data";
 	char input[32], map_path[32], output[32];
 	AUTO_CLOSE int input_fd = memory_file(data, size, input);
 	AUTO_CLOSE int map_fd = memory_file(map, strlen(map), map_path);
 	AUTO_CLOSE int output_fd = memory_file("", 0, output);
 	const struct options options = { input,
-					 .maps = { &(struct map_option){ 0, map_path }, 1, 1 } };
+					 .maps = { &(struct given_source){ 0, map_path }, 1, 1 },
+					 .view = (enum view)(size % 3), .no_cache = true };
 	const struct destination destination = { .path = output, .output.name = output };
-	CLEANUP(resolver_deinit) struct resolver resolver = { 0 };
+	const struct rewrite_to to = { output_fd, output, recording, -1 };
+	CLEANUP(resolve_input_close) struct resolve_input resolved = { 0 };
+	struct rewrite_totals totals;
 	struct error err;
 
 	if (input_fd < 0 || map_fd < 0)
 		abort();
 
-	if (!resolver_init(&resolver, &options, folder, &err) || !resolver_survey(&resolver, &err))
+	if (!resolve_input_open(&resolved, &options, recording, false, &err) ||
+	    !resolve_input_survey(&resolved, &err))
 		return 0;
-	/* The machine's own libraries give real unwind tables, but are slow to load every time. */
-	if (size % 16)
-		close_pointee(&resolver.root);
-	free(resolver.cache);
-	resolver.cache = NULL;
-	rewrite_recording(&resolver, output_fd, output, folder, &err);
-	summary_print(&resolver, &destination);
+	rewrite_recording(&resolved, &to, &totals, &err);
+	summary_print(&resolved, &totals, &destination);
 	return 0;
 }

@@ -1,7 +1,7 @@
 #include "lib/map/jitdump.h"
 #include "lib/base/file.h"
 #include "lib/map/jitdump_format.h"
-#include "lib/runtime/names.h"
+#include "lib/symbolize/runtimes/v8/spelling.h"
 #include "tests/unit/unit.h"
 
 #include <sys/mman.h>
@@ -106,7 +106,7 @@ static void check_line(struct sample *sample, uint64_t offset, const char *want)
 	struct jitdump_line line;
 	char got[64] = "";
 
-	if (jitdump_find_line(&sample->dump, code, name_js_script(code->name), offset, &line))
+	if (jitdump_find_line(&sample->dump, code, v8_script_of(code->name), offset, &line))
 		snprintf(got, sizeof(got), "%s:%u", line.file ? line.file : "", line.line);
 	CHECK_TEXT(span_of(got), want);
 }

@@ -1,4 +1,4 @@
-#include "lib/runtime/names.h"
+#include "lib/symbolize/names.h"
 #include "tests/unit/unit.h"
 
 static void every_spelling_folds_to_one_name(void)

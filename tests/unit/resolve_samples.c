@@ -3,8 +3,10 @@
  * its place, with nothing changed but its frames, and those have the names that they had then.
  */
 #include "lib/base/file.h"
+#include "lib/elf/symbols.h"
+#include "lib/elf/symfile.h"
 #include "lib/perfdata/synth.h"
-#include "perf-scripts/resolve/rewrite.h"
+#include "perf-scripts/resolve/rewrite/rewrite.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
@@ -15,6 +17,7 @@
 #define RECORDINGS 20
 #define SAMPLES 600
 #define PROCESSES 3
+#define SYMBOL_FILES 4
 #define SLOTS 8
 #define ERAS 10
 #define ERA_LENGTH 1000
@@ -69,7 +72,7 @@ static void write_journal(struct model *model, unsigned int process)
 		add_name(&text, function, i % 2 ? "*" : "~");
 		text_printf(&text, "\n");
 	}
-	text_printf(&path, "%s/journals", model->folder);
+	text_printf(&path, "%s/perf.data.perfmap/journals", model->folder);
 	file_make_folders(path.data, 0700);
 	text_printf(&path, "/%u.journal", process);
 	fd = open(path.data, O_WRONLY | O_CREAT | O_TRUNC, 0600);
@@ -144,63 +147,71 @@ static void write_recording(struct model *model, struct perf_meta *meta, int fd)
 
 static bool resolve(const struct model *model, int input, int output)
 {
-	CLEANUP(resolver_deinit) struct resolver resolver = { 0 };
-	char path[32];
+	CLEANUP(resolve_input_close) struct resolve_input resolved = { 0 };
+	char path[32], recording[64];
 	const struct options options = { path, .no_source_maps = true };
+	const struct rewrite_to to = { output, "output", recording, -1 };
+	struct rewrite_totals totals;
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", input);
+	snprintf(recording, sizeof(recording), "%s/perf.data", model->folder);
 	setenv("HOME", model->folder, 1);
-	return resolver_init(&resolver, &options, model->folder, &err) &&
-	       resolver_survey(&resolver, &err) &&
-	       rewrite_recording(&resolver, output, "output", model->folder, &err);
+	return resolve_input_open(&resolved, &options, recording, false, &err) &&
+	       resolve_input_survey(&resolved, &err) &&
+	       rewrite_recording(&resolved, &to, &totals, &err);
+}
+
+static size_t file_at(uint64_t address)
+{
+	return address / SYMFILE_SPAN % SYMBOL_FILES;
 }
 
 /* The result as perf sees it: a symbol file counts from the earliest time mapped so far. */
-struct view {
-	struct elf_symbols files[LANGUAGE_COUNT];
-	uint64_t mapped_from[PROCESSES][LANGUAGE_COUNT];
+struct seen {
+	struct elf_symbols files[SYMBOL_FILES];
+	uint64_t mapped_from[PROCESSES][SYMBOL_FILES];
 };
 
-static void view_deinit(struct view *view)
+static void view_deinit(struct seen *view)
 {
-	for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+	for (size_t i = 0; i < SYMBOL_FILES; i++)
 		elf_symbols_close(&view->files[i]);
 }
 
-static void view_mmap(struct view *view, const struct perf_record *record, uint64_t time)
+static void view_mmap(struct seen *view, const struct perf_record *record, uint64_t time)
 {
 	struct perf_mmap mmap;
-	enum language language;
+	size_t file;
 
 	REQUIRE(perf_mmap_parse(record, &mmap) && time);
-	language = catalog_language(mmap.start);
-	view->mapped_from[mmap.pid - FIRST_PID][language] = time;
-	if (!view->files[language].count)
-		CHECK(elf_symbols_open(&view->files[language], open(mmap.path, O_RDONLY), &err));
+	file = file_at(mmap.start);
+	view->mapped_from[mmap.pid - FIRST_PID][file] = time;
+	if (!view->files[file].count)
+		CHECK(elf_symbols_open(&view->files[file], open(mmap.path, O_RDONLY), &err));
 }
 
-static void check_frame(const struct model *model, const struct view *view,
+static void check_frame(const struct model *model, const struct seen *view,
 			const struct perf_sample *sample, uint64_t before, uint64_t after)
 {
 	CLEANUP(text_deinit) struct text name = { 0 };
 	uint64_t slot = (before - CODE_START) / SLOT_SIZE, process = sample->pid - FIRST_PID;
 	unsigned int function =
 		slot < SLOTS ? model->owner[process][sample->time / ERA_LENGTH - 1][slot] : 0;
-	enum language language = catalog_language(after);
-	uint64_t mapped_from = view->mapped_from[process][language];
+	size_t file = file_at(after);
+	uint64_t mapped_from = view->mapped_from[process][file];
 	const struct elf_symbol *symbol;
 
 	if (!function) {
 		CHECK_EQUAL(after, before);
 		return;
 	}
-	symbol = elf_symbols_find(&view->files[language], after % SYMFILE_SPAN);
+	symbol = elf_symbols_find(&view->files[file], after % SYMFILE_SPAN);
 	REQUIRE(symbol && mapped_from && mapped_from <= sample->time);
 	add_name(&name, function, "");
 	CHECK_TEXT(span_of(symbol->name), name.data);
 }
 
-static void check_sample(const struct model *model, const struct view *view,
+static void check_sample(const struct model *model, const struct seen *view,
 			 const struct perf_sample *before, const struct perf_sample *after)
 {
 	uint64_t type = before->event->attr.sample_type;
@@ -220,7 +231,7 @@ static void check_sample(const struct model *model, const struct view *view,
 static void check_result(const struct model *model, struct perf_reader *reader)
 {
 	const struct perf_meta *meta = perf_reader_meta(reader);
-	CLEANUP(view_deinit) struct view view = { 0 };
+	CLEANUP(view_deinit) struct seen view = { 0 };
 	size_t samples = 0, unknown = 0;
 	struct perf_record record;
 	struct perf_sample sample;

@@ -1,0 +1,35 @@
+/* What unwinding needs to know of a CPU. The recording chooses the CPU, and the build does not. */
+#ifndef PERFMAP_ARCH_ARCH_H
+#define PERFMAP_ARCH_ARCH_H
+
+#include "lib/arch/registers.h"
+#include "lib/base/span.h"
+
+#define REG_NOT_NEEDED UINT8_MAX
+
+struct arch {
+	const char *name;     /* as uname(2) and recordings spell it */
+	uint16_t elf_machine; /* EM_* */
+
+	uint8_t ip, sp, fp;
+	uint8_t return_address; /* its column in call-frame information: `ip`, or a link register */
+	uint64_t callee_saved;	/* a REG_BIT() for each */
+	uint64_t code_bits;	/* of a return address; the others may hold a signature */
+
+	/* Our number for each of perf's registers, or REG_NOT_NEEDED. */
+	const uint8_t *from_perf;
+	size_t perf_registers;
+
+	/* The slot of the GOT through which a PLT stub leaves, given its address and its code. */
+	bool (*plt_slot)(uint64_t address, struct span stub, uint64_t *slot);
+};
+
+/* Both give NULL for a CPU that is not in the table. */
+const struct arch *arch_named(const char *name);
+const struct arch *arch_of_elf(uint16_t machine);
+
+/* `values` has one word for each bit of `sampled`, which is an event's sample_regs_user. */
+void arch_read_registers(const struct arch *arch, uint64_t sampled, const uint64_t *values,
+			 struct registers *regs);
+
+#endif

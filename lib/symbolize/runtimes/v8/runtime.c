@@ -1,0 +1,162 @@
+/* Where V8, as Node has it, plugs into the symbolizer. */
+#include "lib/base/clock.h"
+#include "lib/symbolize/runtimes/v8/classify.h"
+#include "lib/symbolize/runtimes/v8/cpu.h"
+#include "lib/symbolize/runtimes/v8/scripts.h"
+#include "lib/symbolize/runtimes/v8/spelling.h"
+
+/* The first time among the recording's samples at which the agent deoptimised a process. */
+struct deoptimisation {
+	const struct source *journal;
+	uint64_t time;
+};
+
+struct v8 {
+	const struct survey *survey;
+	const struct v8_cpu *cpu;      /* NULL if the recording's is not served */
+	struct sourcemaps *sourcemaps; /* NULL if they are turned off */
+	VEC(struct deoptimisation) deoptimisations;
+};
+
+static void close_v8(void *state)
+{
+	struct v8 *v8 = state;
+
+	sourcemaps_free(v8->sourcemaps);
+	vec_deinit(&v8->deoptimisations);
+	free(v8);
+}
+
+static void *open_v8(struct survey *survey, struct error *err)
+{
+	static const struct v8_cpu *const cpus[] = { &v8_x86_64 };
+	const struct symbolizer_options *options = survey->options;
+	const bool uses_maps = !options->no_source_maps && !options->keep_tiers;
+	struct v8 *v8 = calloc(1, sizeof(*v8));
+
+	if (!v8 || (uses_maps && !(v8->sourcemaps = sourcemaps_new()))) {
+		free(v8);
+		error_nomem(err);
+		return NULL;
+	}
+	v8->survey = survey;
+	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++)
+		if (cpus[i]->arch == survey->arch)
+			v8->cpu = cpus[i];
+	if (uses_maps && survey->bundle.path)
+		sourcemaps_set_store(
+			v8->sourcemaps,
+			(struct script_store){ .folder = survey->bundle.path,
+					       .folder_fd = survey->bundle.fd,
+					       .recording = survey->last_time,
+					       .may_add = options->may_add_to_folder });
+	return v8;
+}
+
+static bool was_deoptimised(const struct v8 *v8, const struct source *journal)
+{
+	vec_for_each(each, &v8->deoptimisations)
+		if (each->journal == journal)
+			return true;
+	return false;
+}
+
+static bool take_record(void *state, struct source *journal, const struct journal_record *record,
+			struct error *err)
+{
+	struct v8 *v8 = state;
+
+	if (!span_is(record->kind, "deopt") || journal->timeless ||
+	    record->time < v8->survey->first_sample_time || record->time > v8->survey->last_time ||
+	    was_deoptimised(v8, journal))
+		return true;
+	return vec_push(&v8->deoptimisations, (struct deoptimisation){ journal, record->time }) ||
+	       error_nomem(err);
+}
+
+static void name_code(void *state, const struct walk *walk, const struct hit *hit,
+		      struct site *site)
+{
+	const struct v8 *v8 = state;
+
+	v8_name_code(v8->sourcemaps, walk, hit, site);
+}
+
+static void describe(void *state, const struct walk *walk, struct site *site)
+{
+	enum v8_code code;
+
+	(void)state, (void)walk;
+	if (!site->name)
+		return;
+	code = site_runs(site, &js_language) ? V8_FUNCTION
+					     : v8_classify_builtin(span_of(site->name));
+	if (code == V8_NONE)
+		return;
+	site->runtime = &v8_runtime;
+	site->kind |= code;
+	if (code == V8_INTERPRETER)
+		site->fate = FATE_INTERPRETED;
+}
+
+static enum runtime_step step(void *state, const struct walk *walk, const struct cfi_rule *rule,
+			      struct registers *regs, bool interrupted)
+{
+	const struct raw_frame *frame = &walk->frames->items[walk->frames->count - 1];
+	const enum v8_code code = v8_code_of(frame->runtime, frame->kind);
+	const struct v8 *v8 = state;
+
+	if (rule || code == V8_NONE || !v8->cpu || !v8->cpu->step(walk, code, regs, interrupted))
+		return RUNTIME_PASSES;
+	return code == V8_PROLOGUE ? RUNTIME_LEFT_BARE : RUNTIME_LEFT;
+}
+
+static void explain_unlisted(const void *state, const struct target *target,
+			     const struct source *journal, struct text *out)
+{
+	const struct v8 *v8 = state;
+
+	if (was_deoptimised(v8, journal)) {
+		text_printf(out, ": optimised before the attach");
+	} else if (!target->process->life.from) {
+		text_printf(out,
+			    ": optimised before the attach, or of a Worker that was just starting");
+		if (!v8->survey->by_perfmap_record)
+			text_printf(
+				out,
+				"\n    attach while that code is running, and leave out --no-deopt if you gave it");
+	}
+}
+
+static void advise(const void *state, const struct walk *walk, struct text *out)
+{
+	const struct v8 *v8 = state;
+	const struct error *first;
+	size_t maps = v8->sourcemaps ? sourcemaps_problems(v8->sourcemaps, &first) : 0;
+
+	vec_for_each(each, &v8->deoptimisations)
+		text_printf(out,
+			    "\n  process %d was deoptimised %.1f s after the first sample, "
+			    "to name code from before the attach\n"
+			    "    for a profile without that warm-up, record again",
+			    each->journal->owner.pid,
+			    (double)(each->time - walk->survey->first_sample_time) / NS_PER_SECOND);
+	if (maps)
+		text_printf(out, "\n  %zu source map%s could not be used: %s", maps,
+			    maps == 1 ? "" : "s", first->text);
+}
+
+const struct runtime v8_runtime = {
+	.name = "node",
+	.language = &js_language,
+	.logging_command = "perfmap-inject",
+	.classify = v8_classify,
+	.open = open_v8,
+	.close = close_v8,
+	.take_record = take_record,
+	.name_code = name_code,
+	.describe = describe,
+	.step = step,
+	.explain_unlisted = explain_unlisted,
+	.advise = advise,
+};

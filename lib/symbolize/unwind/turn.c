@@ -1,0 +1,48 @@
+#include "lib/symbolize/unwind/turn.h"
+
+/* As much of it as the dump holds. */
+static uint64_t hash_stack(const struct stack_dump *stack, uint64_t start, uint64_t size)
+{
+	const uint64_t at = start - stack->start;
+
+	if (at >= stack->size)
+		return 0;
+	return hash_bytes(
+		(struct span){ (const char *)stack->bytes + at, MIN(size, stack->size - at) });
+}
+
+static uint64_t hash_dump(const struct walk *walk)
+{
+	const struct raw_stack *frames = walk->frames;
+	const struct raw_frame *frame, *caller;
+	const struct function *function;
+	size_t after = frames->count;
+	uint64_t hash;
+
+	if (frames->end != STACK_WHOLE)
+		return 0;
+	while (after && !frames->items[after - 1].frame->function->language)
+		after--;
+	if (!after || after == frames->count)
+		return 0;
+	frame = &frames->items[after - 1];
+	caller = frame + 1;
+	function = frame->frame->function;
+	for (const struct frame *const *outer = frame->callers; outer && *outer; outer++)
+		function = (*outer)->function;
+	hash = function->language
+		       ? hash_stack(&walk->stack, caller->sp, function->language->turn_bytes)
+		       : 0;
+	/* The runtime's own dispatchers keep the callback in a local; user code changes its locals.
+	 */
+	if (hash && function->is_built_in)
+		hash ^= hash_stack(&walk->stack, frame->sp, caller->sp - frame->sp);
+	return hash;
+}
+
+uint8_t turn_of_walk(const struct walk *walk)
+{
+	const uint64_t hash = walk->turn ? walk->turn : hash_dump(walk);
+
+	return hash ? (uint8_t)(1 + hash_u64(hash) % UINT8_MAX) : 0;
+}
