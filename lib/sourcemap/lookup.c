@@ -48,7 +48,7 @@ static const struct segment *segment_at(const struct mapped_script *mapped, size
 	return segment && segment->generated.column == position.column ? segment : NULL;
 }
 
-/* Maps list only the names that were changed. */
+/* A map lists only the names that were changed, so a word without one stands for itself. */
 static struct span original_word(const struct mapped_script *mapped, struct span word)
 {
 	const struct segment *segment = segment_at(mapped, (size_t)(word.data - mapped->code.data));
@@ -115,6 +115,9 @@ static void add_file(struct mapped_script *mapped, const struct mapped_source *s
 		text_add(&url, span_of(span_ends(source->root, "/") ? "" : "/"));
 	}
 	text_add(&url, source->url);
+	/* In its eval modes, webpack adds a hash to each source as a query. */
+	if (!mapped->code.size && span_starts(text_span(&url), "webpack://"))
+		text_truncate(&url, strcspn(url.data, "?"));
 	url_add_path(&mapped->file, text_span(&mapped->map_path), text_span(&url));
 	mapped->file.failed |= url.failed;
 }
@@ -213,6 +216,13 @@ bool mapped_script_function(struct mapped_script *mapped, const struct source_pl
 		return false;
 	if (is_top_level(generated))
 		return top_level(mapped, generated, original);
+	/* Without the text the identifier cannot be found, but loaders seldom rename it. */
+	if (!mapped->code.size) {
+		struct position start = { generated->line - 1, generated->column - 1 };
+
+		text_add(&mapped->name, generated->name);
+		return answer(mapped, segments_find(&mapped->table, start), true, original);
+	}
 	if (!locate(mapped, generated, &place)) {
 		text_add(&mapped->name, generated->name);
 		return !generated->column &&

@@ -8,16 +8,16 @@
 
 /* All zeroes is an empty one. */
 struct mapped_script {
-	struct text code;
-	struct text
-		map_path; /* to which sources are relative; the script's own if the map is in it */
+	struct text code; /* empty for a script that was compiled in memory */
+	/* Sources are relative to this. For an inline map it is the script's own path. */
+	struct text map_path;
 	struct script script;
 	struct segments table;
 	struct text name; /* these two hold the last answer */
 	struct text file;
 };
 
-/* `code` and `map_path` must be set. */
+/* Set `code` and `map_path` first. */
 bool mapped_script_parse(struct mapped_script *mapped, struct span json, struct error *err);
 void mapped_script_deinit(struct mapped_script *mapped);
 

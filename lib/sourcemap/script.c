@@ -102,3 +102,21 @@ struct position script_position(const struct script *script, size_t offset)
 
 	return walk_to(script, limit).position;
 }
+
+bool script_take_line(struct span *text, uint32_t *length)
+{
+	uint32_t units = 0;
+
+	for (; text->size; span_advance(text, 1)) {
+		unsigned char byte = (unsigned char)*text->data;
+		size_t line_end = line_end_size(*text);
+
+		if (line_end) {
+			*length = units + (line_end == strlen("\r\n") ? 2 : 1);
+			span_advance(text, line_end);
+			return true;
+		}
+		units += ((byte & 0xc0) != 0x80) + (byte >= 0xf0);
+	}
+	return false;
+}

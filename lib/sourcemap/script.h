@@ -34,4 +34,7 @@ void script_deinit(struct script *script);
 bool script_offset(const struct script *script, struct position position, size_t *offset);
 struct position script_position(const struct script *script, size_t offset);
 
+/* Takes a line that has an end, and gives its length with that end, in UTF-16 units. */
+bool script_take_line(struct span *text, uint32_t *length);
+
 #endif

@@ -4,14 +4,12 @@
 #include "lib/base/clock.h"
 #include "lib/base/hash.h"
 #include "lib/base/strset.h"
-#include "lib/cli/message.h"
 #include "lib/proc/rootfile.h"
 #include "lib/sourcemap/lookup.h"
 #include "lib/sourcemap/url.h"
 
 #include <inttypes.h>
 
-#define FILE_SIZE_MAX (256 * MIB)
 /* A process's start is known to a clock tick. */
 #define TIME_SLACK (20 * NS_PER_MS)
 
@@ -35,10 +33,13 @@ struct sourcemaps {
 	struct script_store store;
 	struct strset identities;
 	VEC(struct entry *) entries; /* numbered like `identities`; NULL where there is no map */
+	VEC(struct entry *) inline_entries;
 	VEC(struct use) uses;
 	struct u64map use_by_key;
 	size_t problems;
 	struct error first_problem;
+	bool store_failed;
+	struct error store_failure;
 };
 
 struct sourcemaps *sourcemaps_new(void)
@@ -66,7 +67,10 @@ void sourcemaps_free(struct sourcemaps *maps)
 		return;
 	vec_for_each(entry, &maps->entries)
 		free_entry(*entry);
+	vec_for_each(entry, &maps->inline_entries)
+		free_entry(*entry);
 	vec_deinit(&maps->entries);
+	vec_deinit(&maps->inline_entries);
 	strset_deinit(&maps->identities);
 	vec_deinit(&maps->uses);
 	u64map_deinit(&maps->use_by_key);
@@ -99,10 +103,13 @@ static bool read_map_file(const struct origin *origin, const char *path, struct 
 	CLEANUP(rootfile_deinit) struct rootfile file = { 0 };
 
 	return rootfile_find(&file, origin->root, origin->is_copy ? origin->copy.map : path, err) &&
-	       rootfile_read(&file, FILE_SIZE_MAX, json, err);
+	       rootfile_read(&file, SCRIPT_SIZE_MAX, json, err);
 }
 
-/* Sets `map_path`, and fills one of the two texts. The code ENOMSG means that none was expected. */
+/*
+ * Sets `map_path`, and reads the map into `inline_map` or the entry's `map_file`. The code ENOMSG
+ * means that the script has no map, and that this is no surprise.
+ */
 static bool fetch_map(struct entry *entry, const struct origin *origin, struct text *inline_map,
 		      struct error *err)
 {
@@ -134,7 +141,7 @@ static bool load(struct entry *entry, const struct origin *origin, struct error 
 
 	entry->copy = origin->copy;
 	entry->is_copied = origin->is_copy;
-	if (!rootfile_read(&origin->file, FILE_SIZE_MAX, &entry->mapped.code, err) ||
+	if (!rootfile_read(&origin->file, SCRIPT_SIZE_MAX, &entry->mapped.code, err) ||
 	    !fetch_map(entry, origin, &inline_map, err))
 		return false;
 	return mapped_script_parse(&entry->mapped,
@@ -164,10 +171,20 @@ static uint64_t wall_ns(struct timespec time)
 	return time.tv_sec < 0 ? 0 : (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
 
+/* An archive can give a file any modification time, even a future one. */
+uint64_t script_modified(const struct stat *info)
+{
+	return MIN(wall_ns(info->st_mtim), wall_ns(info->st_ctim));
+}
+
+bool script_is_newer(uint64_t modified, uint64_t time)
+{
+	return time && modified > time + TIME_SLACK;
+}
+
 static bool find_origin(const struct sourcemaps *maps, int root, uint64_t key,
 			struct origin *origin)
 {
-	const struct stat *info = &origin->file.info;
 	struct error ignored;
 
 	origin->root = maps->store.folder_fd;
@@ -179,8 +196,7 @@ static bool find_origin(const struct sourcemaps *maps, int root, uint64_t key,
 	origin->root = root;
 	if (!rootfile_find(&origin->file, root, origin->path, &ignored))
 		return false;
-	/* An archive can give a file any modification time, even a future one. */
-	origin->copy.modified = MIN(wall_ns(info->st_mtim), wall_ns(info->st_ctim));
+	origin->copy.modified = script_modified(&origin->file.info);
 	return true;
 }
 
@@ -205,11 +221,6 @@ static void find_entry(struct sourcemaps *maps, int root, struct span file, stru
 	use->is_kept = origin.is_copy;
 }
 
-static bool is_newer(const struct entry *entry, uint64_t time)
-{
-	return time && entry->copy.modified > time + TIME_SLACK;
-}
-
 static void report_change(struct sourcemaps *maps, struct entry *entry, struct span file,
 			  const char *how)
 {
@@ -222,7 +233,7 @@ static void report_change(struct sourcemaps *maps, struct entry *entry, struct s
 	note_problem(maps, &err);
 }
 
-/* NULL unless it has a map that may fit. Lasts until the next call. */
+/* NULL unless the script has a map, and may be the one that ran. Lasts until the next call. */
 static struct use *find_use(struct sourcemaps *maps, struct script_home home, struct span file)
 {
 	struct use new = { .key = store_key(&maps->store, home.process, file) }, *use;
@@ -236,7 +247,7 @@ static struct use *find_use(struct sourcemaps *maps, struct script_home home, st
 			return NULL;
 	}
 	use = &maps->uses.items[*u64map_find(&maps->use_by_key, new.key)];
-	if (!use->entry || !is_newer(use->entry, home.compiled))
+	if (!use->entry || !script_is_newer(use->entry->copy.modified, home.compiled))
 		return use->entry ? use : NULL;
 	report_change(maps, use->entry, file,
 		      "has changed since it was compiled\n"
@@ -244,7 +255,10 @@ static struct use *find_use(struct sourcemaps *maps, struct script_home home, st
 	return NULL;
 }
 
-/* Only once it has named something: a copy of the wrong build would hide the right one. */
+/*
+ * Copies a script to the store. That waits until the script has named something, since a copy of
+ * the wrong build would hide the right one.
+ */
 static void keep(struct sourcemaps *maps, struct use *use)
 {
 	struct entry *entry = use->entry;
@@ -260,7 +274,8 @@ static void keep(struct sourcemaps *maps, struct use *use)
 	if (entry->is_copied && store_add_key(&maps->store, use->key, &entry->copy, &err))
 		return;
 	error_hint(&err, "to resolve again, keep the scripts and their source maps as they are");
-	cli_report_warning(&err);
+	maps->store_failure = err;
+	maps->store_failed = true;
 	maps->store.may_add = false;
 }
 
@@ -271,8 +286,11 @@ bool sourcemaps_function(struct sourcemaps *maps, struct script_home home,
 
 	if (!use)
 		return false;
-	/* Either it was deployed over the one that runs, or the process has built it itself. */
-	if (is_newer(use->entry, home.started) &&
+	/*
+	 * A script that is newer than its process was either deployed over the one that runs, or
+	 * built by the process itself. Only its text can tell which.
+	 */
+	if (script_is_newer(use->entry->copy.modified, home.started) &&
 	    !mapped_script_confirms(&use->entry->mapped, generated)) {
 		report_change(maps, use->entry, generated->file,
 			      "is newer than its process, so only functions that are plainly still "
@@ -294,6 +312,29 @@ bool sourcemaps_line(struct sourcemaps *maps, struct script_home home,
 		return false;
 	keep(maps, use);
 	return true;
+}
+
+struct mapped_script *sourcemaps_add_inline(struct sourcemaps *maps, struct span path,
+					    struct span json)
+{
+	struct entry *entry = calloc(1, sizeof(*entry));
+	struct error err;
+
+	if (!entry || !vec_push(&maps->inline_entries, entry)) {
+		free(entry);
+		return NULL;
+	}
+	text_add(&entry->mapped.map_path, path);
+	if (mapped_script_parse(&entry->mapped, json, &err))
+		return &entry->mapped;
+	error_prefix(&err, "%.*s", SPAN_ARGS(path));
+	note_problem(maps, &err);
+	return NULL;
+}
+
+const struct error *sourcemaps_store_failure(const struct sourcemaps *maps)
+{
+	return maps->store_failed ? &maps->store_failure : NULL;
 }
 
 size_t sourcemaps_problems(const struct sourcemaps *maps, const struct error **first)

@@ -9,6 +9,10 @@
 
 #include "lib/sourcemap/store.h"
 
+#include <sys/stat.h>
+
+#define SCRIPT_SIZE_MAX (256 * MIB) /* and a map's */
+
 struct source_place {
 	struct span name; /* the function's, as V8 gives it; empty if it is anonymous */
 	struct span file;
@@ -24,6 +28,11 @@ struct script_home {
 	uint64_t compiled; /* by when the function was */
 };
 
+/* When a file last changed, and whether that is clearly after one of those times. */
+uint64_t script_modified(const struct stat *info);
+bool script_is_newer(uint64_t modified, uint64_t time);
+
+struct mapped_script;
 struct sourcemaps;
 
 /* NULL when memory runs out. */
@@ -43,6 +52,16 @@ bool sourcemaps_function(struct sourcemaps *maps, struct script_home home,
 /* The same for any position within a function. Names play no part. */
 bool sourcemaps_line(struct sourcemaps *maps, struct script_home home,
 		     const struct source_place *generated, struct source_place *original);
+
+/*
+ * For a script that was compiled in memory, of which only its inline map is known: see lookup.h.
+ * NULL if the map cannot be used. `maps` owns the result.
+ */
+struct mapped_script *sourcemaps_add_inline(struct sourcemaps *maps, struct span path,
+					    struct span json);
+
+/* Why scripts could not be added to the store, or NULL. */
+const struct error *sourcemaps_store_failure(const struct sourcemaps *maps);
 
 /* How many scripts have a map that could not be used, and what was wrong with the first. */
 size_t sourcemaps_problems(const struct sourcemaps *maps, const struct error **first);

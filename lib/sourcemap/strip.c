@@ -30,7 +30,9 @@ void sourcemap_strip(struct text *json)
 		if (first == '"')
 			last_string = (struct span){ json->data + kept, token.size };
 		kept += token.size;
-		dropping = first == '[' && is_value && span_is(last_string, "\"sourcesContent\"");
+		dropping = first == '[' && is_value &&
+			   (span_is(last_string, "\"sourcesContent\"") ||
+			    span_is(last_string, "\"names\""));
 		is_value = first == ':';
 	}
 	text_truncate(json, kept);

@@ -4,7 +4,7 @@
 
 #include "lib/base/text.h"
 
-/* Empties every "sourcesContent" array, in place. It needs no JSON library, and takes any text. */
+/* Empties "sourcesContent" and "names", in place. It needs no JSON library, and takes any text. */
 void sourcemap_strip(struct text *json);
 
 #endif

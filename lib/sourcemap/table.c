@@ -57,7 +57,7 @@ static bool read_fields(struct decoder *decoder, size_t *count)
 	return (*count == 1 || *count >= FIELD_NAME) && decoder->fields[FIELD_COLUMN] >= 0;
 }
 
-/* Real tools do write the odd index or position that means nothing. It costs one segment. */
+/* Some tools write an index that is out of range. Only that segment is lost, not the map. */
 static uint32_t index_of(int64_t field, size_t first, size_t count)
 {
 	return field >= 0 && first + (size_t)field < count ? (uint32_t)(first + (size_t)field)
@@ -149,15 +149,14 @@ static bool read_map(struct segments *table, json_t *map, struct position start,
 static bool read_section(struct segments *table, const json_t *section, struct error *err)
 {
 	const json_t *offset = json_object_get(section, "offset");
-	json_int_t line = json_integer_value(json_object_get(offset, "line"));
-	json_int_t column = json_integer_value(json_object_get(offset, "column"));
+	double line = json_number_value(json_object_get(offset, "line"));
+	double column = json_number_value(json_object_get(offset, "column"));
 	/* Ends the last segment of the section before, should the two share a line. */
-	struct segment border = { .generated = { (uint32_t)line, (uint32_t)column },
-				  .source = SEGMENT_NONE,
-				  .name = SEGMENT_NONE };
+	struct segment border = { .source = SEGMENT_NONE, .name = SEGMENT_NONE };
 
 	if (!offset || line < 0 || line > INT32_MAX || column < 0 || column > INT32_MAX)
 		return error_set(err, "it has no valid \"offset\"");
+	border.generated = (struct position){ (uint32_t)line, (uint32_t)column };
 	if (!vec_push(&table->all, border))
 		return error_nomem(err);
 	return read_map(table, json_object_get(section, "map"), border.generated, err);
@@ -176,13 +175,57 @@ static int worth(const struct segment *segment)
 	return segment->source == SEGMENT_NONE ? 0 : segment->name == SEGMENT_NONE ? 1 : 2;
 }
 
-/* Of several segments at one position a search finds the last, so that is the best. */
+/* A search finds the last of the segments at one position, so the most useful is sorted last. */
 static int compare_segments(const void *left, const void *right)
 {
 	const struct segment *a = left, *b = right;
 	int order = position_compare(a->generated, b->generated);
 
 	return order ? order : COMPARE(worth(a), worth(b));
+}
+
+/* The UTF-16 unit of an escape such as \ud83d at the front, or 0. */
+static uint64_t escaped_unit(struct span text)
+{
+	uint64_t unit;
+
+	return span_skip(&text, "\\u") && text.size >= 4 &&
+			       span_to_hex((struct span){ text.data, 4 }, &unit)
+		       ? unit
+		       : 0;
+}
+
+/* JSON may hold half of a surrogate pair, as where a tool has cut a string, but jansson may not. */
+static void replace_lone_surrogates(char *json, size_t size)
+{
+	static const char replacement[6] = { '\\', 'u', 'f', 'f', 'f', 'd' };
+	const size_t escape = sizeof(replacement);
+
+	for (size_t at = 0; at < size; at += json[at] == '\\' ? 2 : 1) {
+		uint64_t unit = escaped_unit(span_between(json + at, json + size));
+
+		if (unit >> 11 != 0xd800 >> 11)
+			continue;
+		if (unit < 0xdc00 &&
+		    escaped_unit(span_between(json + at + escape, json + size)) >> 10 == 0xdc00 >> 10)
+			at += escape;
+		else
+			memcpy(json + at, replacement, escape);
+	}
+}
+
+static json_t *load_json(struct span json, json_error_t *problem)
+{
+	/* No number in a map needs more than a double, and a larger one is then no error. */
+	const size_t flags = JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL;
+	json_t *value = json_loadb(json.data, json.size, flags, problem);
+	AUTO_FREE char *mended = value ? NULL : malloc(json.size + 1);
+
+	if (!mended)
+		return value;
+	memcpy(mended, json.data, json.size);
+	replace_lone_surrogates(mended, json.size);
+	return json_loadb(mended, json.size, flags, problem);
 }
 
 static bool parse_json(struct segments *table, struct span json, struct error *err)
@@ -193,7 +236,7 @@ static bool parse_json(struct segments *table, struct span json, struct error *e
 	/* A first line that keeps browsers from running the map as a script. */
 	if (span_starts(json, ")]}"))
 		span_cut(&json, '\n');
-	table->json = json_loadb(json.data, json.size, JSON_ALLOW_NUL, &problem);
+	table->json = load_json(json, &problem);
 	if (table->json)
 		return true;
 	if (json_error_code(&problem) == json_error_out_of_memory || problem.line < 0)

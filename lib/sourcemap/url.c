@@ -41,7 +41,7 @@ static bool url_in_line(struct span line, struct span *url)
 		*url = span_trim((struct span){ url->data, url->size - strlen("*/") });
 	else if (!span_ends(before, "//#") && !span_ends(before, "//@"))
 		return false;
-	/* With a quote, this is a string in the code of some bundler. */
+	/* A quote shows that this is no comment, but a string in the code of a bundler. */
 	return url->size && !memchr(url->data, '"', url->size) &&
 	       !memchr(url->data, '`', url->size) && !memchr(url->data, '\'', url->size);
 }
@@ -143,6 +143,10 @@ bool url_add_path(struct text *out, struct span base, struct span url)
 		span_skip(&url, "localhost");
 	} else if (has_scheme(url) || span_starts(url, "//")) {
 		text_add(out, url);
+		return false;
+	}
+	if (!span_starts(url, "/") && !span_starts(base, "/")) {
+		url_add_decoded(out, url);
 		return false;
 	}
 	if (!span_starts(url, "/")) {

@@ -12,7 +12,8 @@ bool url_add_data(struct text *out, struct span url);
 
 /*
  * Adds the absolute path that `url` means in the file `base`. A URL that is not a local file's,
- * such as webpack://app/a.ts, is added as it is, and the result is false.
+ * such as webpack://app/a.ts, is added as it is, and the result is false. So is a relative one
+ * if `base` is no absolute path.
  */
 bool url_add_path(struct text *out, struct span base, struct span url);
 
