@@ -11,8 +11,8 @@ enum script_match {
 };
 
 /*
- * By the lengths of their lines: `ends` has the offset of the end of each that ran, in UTF-16 units.
- * The first and the last do not count, since loaders wrap a module in a function.
+ * By the lengths of their lines: `ends` has the offset of the end of each that ran, in UTF-16
+ * units. The first and the last do not count, since loaders wrap a module in a function.
  */
 enum script_match script_compare(struct script_home home, const char *path, const uint32_t *ends,
 				 size_t count);

@@ -207,7 +207,8 @@ static void replace_lone_surrogates(char *json, size_t size)
 		if (unit >> 11 != 0xd800 >> 11)
 			continue;
 		if (unit < 0xdc00 &&
-		    escaped_unit(span_between(json + at + escape, json + size)) >> 10 == 0xdc00 >> 10)
+		    escaped_unit(span_between(json + at + escape, json + size)) >> 10 ==
+			    0xdc00 >> 10)
 			at += escape;
 		else
 			memcpy(json + at, replacement, escape);

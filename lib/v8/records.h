@@ -37,10 +37,10 @@ struct v8_frames {
 
 /* Those of one journal. All zeroes is an empty set. */
 struct v8_records {
-	struct text kept;	/* the fields of each record, and a newline */
-	struct u64map by_code;	/* from a code's id to its record in `kept` */
-	struct u64map by_key;	/* the same for a script */
-	struct u64map parsed;	/* from a key to its index in `scripts` */
+	struct text kept;      /* the fields of each record, and a newline */
+	struct u64map by_code; /* from a code's id to its record in `kept` */
+	struct u64map by_key;  /* the same for a script */
+	struct u64map parsed;  /* from a key to its index in `scripts` */
 	VEC(struct v8_recorded_script *) scripts;
 	struct text unread; /* why the journal's writer could not read this V8, if so */
 };

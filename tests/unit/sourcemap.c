@@ -1,6 +1,8 @@
 /* Scripts and maps in a folder that stands for a process's root. */
 #include "lib/sourcemap/sourcemap.h"
 #include "lib/base/file.h"
+#include "lib/sourcemap/compare.h"
+#include "lib/sourcemap/strip.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
@@ -159,6 +161,53 @@ static void sources_are_urls_relative_to_the_root_and_the_map(void)
 	}
 }
 
+static void what_the_standard_allows_is_read(void)
+{
+	static const char *const maps[] = {
+		MAP(NAMED_TOTAL
+		    ",\"sourcesContent\":[\"\\ud83d \\ude00\\ud83d\\ud83d\\ude00\\\\ud83d\"]"),
+		MAP("\"names\":[\"total\"],\"mappings\":\"yggggggggggAASSA\""),
+		MAP(NAMED_TOTAL ",\"x_built\":123456789012345678901234567890"),
+		"{\"version\":3,\"sources\":[null,\"a.ts\"],\"sourcesContent\":[null,null],"
+		"\"names\":[\"total\"],\"mappings\":\"AAAA,SCSSA\"}",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(maps); i++) {
+		set_up(FUNCTION, maps[i]);
+		check("t", 1, 11, "total /srv/a.ts:10:10");
+	}
+}
+
+static void a_stripped_map_has_no_text_of_its_sources(void)
+{
+	CLEANUP(text_deinit) struct text json = { 0 };
+
+	text_add(&json,
+		 span_of("{\"sources\": [\"names\", \"a b\"],\r\n\"sourcesContent\" : "
+			 "[\"x = [\\\"]\\\\\", null], \"names\":[\"x\"], \"mappings\":\"A\"}"));
+	sourcemap_strip(&json);
+	CHECK_TEXT(text_span(&json),
+		   "{\"sources\":[\"names\",\"a b\"],\"sourcesContent\":[],"
+		   "\"names\":[],\"mappings\":\"A\"}");
+}
+
+static void a_script_is_its_file_if_their_lines_are_as_long(void)
+{
+	const struct script_home any_time = { .root = root };
+	const uint32_t same[] = { 1, 7, 9, 9 + 1 }, wrapped[] = { 61, 67, 69, 70, 74 };
+	const uint32_t compiled[] = { 1, 5, 7, 8 };
+
+	put("srv/app.js",
+	    "\xef\xbb\xbf"
+	    "a\n\xf0\x9f\x98\x80\xc3\xa9"
+	    "b\r\nc\n");
+	CHECK_EQUAL(script_compare(any_time, "/srv/app.js", same, 4), SCRIPT_SAME);
+	CHECK_EQUAL(script_compare(any_time, "/srv/app.js", wrapped, 5), SCRIPT_SAME);
+	CHECK_EQUAL(script_compare(any_time, "/srv/app.js", compiled, 4), SCRIPT_DIFFERENT);
+	CHECK_EQUAL(script_compare(any_time, "/srv/app.js", same, 2), SCRIPT_DIFFERENT);
+	CHECK_EQUAL(script_compare(any_time, "/srv/gone.js", same, 4), SCRIPT_UNKNOWN);
+}
+
 static void the_last_comment_names_the_map(void)
 {
 	static const char *const scripts[] = {
@@ -200,7 +249,8 @@ static void damage_is_reported_without_quoting_the_file(void)
 		{ "root:secret:19000", "not valid JSON at byte 4" },
 		{ MAP("\"names\":[]"), "not a source map: it has no \"mappings\"" },
 		{ MAP("\"mappings\":\"AAAA,AA\""), "\"mappings\" is damaged before its byte 7" },
-		{ MAP("\"mappings\":\"gggggggggA\""), "\"mappings\" is damaged before its byte 7" },
+		{ MAP("\"mappings\":\"gggggggggB\""),
+		  "\"mappings\" is damaged before its byte 10" },
 		{ "{\"version\":3,\"sections\":[{}]}", "section 1: it has no valid \"offset\"" },
 	};
 
@@ -229,6 +279,9 @@ int main(void)
 	RUN(a_script_that_is_newer_than_its_code_or_its_process_is_not_believed);
 	RUN(sections_have_their_own_offsets_sources_and_names);
 	RUN(sources_are_urls_relative_to_the_root_and_the_map);
+	RUN(what_the_standard_allows_is_read);
+	RUN(a_stripped_map_has_no_text_of_its_sources);
+	RUN(a_script_is_its_file_if_their_lines_are_as_long);
 	RUN(the_last_comment_names_the_map);
 	RUN(nothing_outside_the_root_is_read);
 	RUN(damage_is_reported_without_quoting_the_file);
