@@ -1,13 +1,12 @@
 #include "lib/sourcemap/store.h"
 
-#include "lib/base/file.h"
 #include "lib/base/hash.h"
-#include "lib/base/output.h"
+#include "lib/bundle/bundle.h"
 #include "lib/proc/rootfile.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 
-#define SUBFOLDER "/maps"
 #define KEY_FILE_SIZE_MAX KIB
 
 static uint64_t mix(uint64_t hash, uint64_t more)
@@ -22,7 +21,8 @@ uint64_t store_key(const struct script_store *store, uint64_t process, struct sp
 
 static void spell(char name[STORE_PATH_SIZE], uint64_t hash, const char *suffix)
 {
-	snprintf(name, STORE_PATH_SIZE, SUBFOLDER "/%016" PRIx64 "%s", hash, suffix);
+	snprintf(name, STORE_PATH_SIZE, "/%.*s", STORE_PATH_SIZE - 2,
+		 bundle_script(hash, suffix).path);
 }
 
 static void name_copy(struct script_copy *copy)
@@ -53,42 +53,31 @@ bool store_find(const struct script_store *store, uint64_t key, struct script_co
 	return true;
 }
 
-static bool write_file(const struct script_store *store, const char *name, struct span content,
-		       struct error *err)
+/* The folder is made only once there is something to keep. */
+static bool save(const struct script_store *store, uint64_t id, const char *suffix,
+		 struct span content, struct error *err)
 {
-	CLEANUP(text_deinit) struct text path = { 0 };
-	CLEANUP(output_deinit) struct output out = { 0 };
+	AUTO_CLOSE int like = store->input ? open(store->input, O_PATH | O_CLOEXEC) : -1;
+	CLEANUP(bundle_close) struct bundle bundle = { 0 };
 
-	text_printf(&path, "%s%s", store->folder, name);
-	if (path.failed)
-		return error_nomem(err);
-	/* It is someone's source code. */
-	if (!output_open(&out, path.data, 0600, err))
-		return false;
-	fwrite(content.data, 1, content.size, out.file);
-	return output_commit(&out, err);
+	return bundle_create(&bundle, store->folder_of, like, err) &&
+	       bundle_save(&bundle, bundle_script(id, suffix), content, err);
 }
 
 bool store_add_copy(const struct script_store *store, struct span script, struct span map,
 		    struct script_copy *copy, struct error *err)
 {
-	CLEANUP(text_deinit) struct text subfolder = { 0 };
-
 	copy->id = mix(hash_bytes(script), hash_bytes(map));
 	name_copy(copy);
-	text_printf(&subfolder, "%s" SUBFOLDER, store->folder);
-	if (subfolder.failed || !file_make_folders(subfolder.data, 0755))
-		return error_errno(err, "cannot make a folder in %s", store->folder);
-	return (!map.size || write_file(store, copy->map, map, err)) &&
-	       write_file(store, copy->script, script, err);
+	return (!map.size || save(store, copy->id, ".js.map", map, err)) &&
+	       save(store, copy->id, ".js", script, err);
 }
 
 bool store_add_key(const struct script_store *store, uint64_t key, const struct script_copy *copy,
 		   struct error *err)
 {
-	char name[STORE_PATH_SIZE], line[48];
+	char line[48];
 
-	spell(name, key, ".script");
 	snprintf(line, sizeof(line), "%016" PRIx64 " %" PRIu64 "\n", copy->id, copy->modified);
-	return write_file(store, name, span_of(line), err);
+	return save(store, key, ".script", span_of(line), err);
 }

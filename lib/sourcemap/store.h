@@ -8,12 +8,13 @@
 #include "lib/base/error.h"
 #include "lib/base/span.h"
 
-#define STORE_PATH_SIZE sizeof("/maps/0123456789abcdef.script")
+#define STORE_PATH_SIZE 48
 
 struct script_store {
-	const char *folder; /* FILE.perfmap */
-	int folder_fd;	    /* the caller's; -1 if it did not exist */
-	uint64_t recording; /* tells it from others of the same name; 0 turns the store off */
+	const char *folder_of; /* FILE */
+	const char *input;     /* the recording whose owner and mode the copies get; may be NULL */
+	int folder_fd;	       /* the caller's; -1 if the folder did not exist */
+	uint64_t recording;    /* tells it from others of the same name; 0 turns the store off */
 	bool may_add;
 };
 
