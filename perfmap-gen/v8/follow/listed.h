@@ -1,0 +1,41 @@
+/*
+ * What a journal now lists at each address. It follows the rule of the journal's readers: new code
+ * evicts the whole of all code that it touches.
+ */
+#ifndef PERFMAP_V8_FOLLOW_LISTED_H
+#define PERFMAP_V8_FOLLOW_LISTED_H
+
+#include "lib/base/compiler.h"
+
+enum listed_kind {
+	LISTED_BYTECODE,
+	LISTED_FUNCTION, /* its machine code */
+	LISTED_CALL,	 /* one byte, for a function whose code was gone before it could be read */
+	LISTED_BUILTIN,
+	LISTED_OTHER,
+	LISTED_NAMELESS, /* a regular expression whose source has not been found yet */
+};
+
+struct listed {
+	uint64_t start;
+	uint32_t size;
+	enum listed_kind kind;
+	uint64_t identity; /* a function's two ids, or the object that other code belongs to */
+	uint64_t checked;  /* when it was last seen in memory */
+};
+
+/* All zeroes is an empty one. */
+struct listing {
+	void *tree;
+	size_t count;
+};
+
+void listing_deinit(struct listing *listing);
+
+/* The result lasts until the next change. */
+struct listed *listing_find(const struct listing *listing, uint64_t address);
+void listing_remove(struct listing *listing, uint64_t start, uint32_t size);
+/* False when memory runs out. */
+bool listing_add(struct listing *listing, const struct listed *code);
+
+#endif
