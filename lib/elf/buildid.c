@@ -2,6 +2,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/output.h"
+#include "lib/elf/file.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -199,12 +200,28 @@ static bool replace_link(const char *target, const char *link, struct error *err
 	       error_errno(err, "cannot make %s", link);
 }
 
+static bool holds_no_code(const char *path)
+{
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct error ignored;
+	GElf_Shdr header;
+
+	if (fd < 0 || !elf_file_open(&file, fd, &ignored))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file.elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			return header.sh_type == SHT_NOBITS;
+	return false;
+}
+
 bool buildid_cache_add(const char *cache, const struct build_id *id, const char *source,
 		       const char *name, struct error *err)
 {
 	CLEANUP(text_deinit) struct text entry = { 0 };
 	CLEANUP(text_deinit) struct text file = { 0 };
 	CLEANUP(text_deinit) struct text link = { 0 };
+	const bool is_debug = holds_no_code(source);
 	AUTO_CLOSE int present = buildid_cache_open(cache, id);
 	const char *up = "../../";
 
@@ -215,7 +232,9 @@ bool buildid_cache_add(const char *cache, const struct build_id *id, const char 
 	if (entry.failed)
 		return error_nomem(err);
 	text_printf(&file, "%s/%s/%s", cache, text_string(&entry) + strlen(up),
-		    strcmp(name, "[vdso]") == 0 ? "vdso" : "elf");
+		    is_debug			  ? "debug"
+		    : strcmp(name, "[vdso]") == 0 ? "vdso"
+						  : "elf");
 	add_link_path(&link, cache, id);
 	if (file.failed || link.failed)
 		return error_nomem(err);

@@ -28,7 +28,8 @@ char *buildid_cache_folder(void);
 
 /*
  * Adds the ELF file at `source` under `name`, the path by which the recording knows it. Does
- * nothing if the cache has that id already.
+ * nothing if the cache has that id already. A file that holds only symbols becomes the debug file
+ * of the entry, since perf would take it for the code too.
  */
 bool buildid_cache_add(const char *cache, const struct build_id *id, const char *source,
 		       const char *name, struct error *err);

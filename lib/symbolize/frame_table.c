@@ -114,15 +114,23 @@ const struct function *frame_table_function(struct frame_table *table, const str
 	return function || !table->marks[MARK_NONE] ? function : table->marks[MARK_NONE]->function;
 }
 
+static const struct function *find_mark(const struct frame_table *table, struct span name)
+{
+	for (enum mark mark = MARK_NONE + 1; mark < MARK_COUNT; mark++)
+		if (span_is(name, mark_names[mark]))
+			return table->marks[mark]->function;
+	return NULL;
+}
+
 const struct function *frame_table_named(struct frame_table *table, struct span name,
 					 const struct name_parts *parts, struct span path,
 					 const struct perf_mapping *mapping)
 {
 	CLEANUP(text_deinit) struct text script = { 0 };
+	const struct function *mark = mapping ? NULL : find_mark(table, name);
 
-	for (enum mark mark = MARK_NONE + 1; !mapping && mark < MARK_COUNT; mark++)
-		if (span_is(name, mark_names[mark]))
-			return table->marks[mark]->function;
+	if (mark)
+		return mark;
 	name_add_script(&script, parts);
 	table->failed |= script.failed;
 	return frame_table_function(
@@ -138,6 +146,20 @@ const struct function *frame_table_named(struct frame_table *table, struct span 
 			       .mapping = mapping,
 			       .is_generated = !mapping,
 		       });
+}
+
+const struct frame *frame_table_parse(struct frame_table *table, struct span name)
+{
+	const struct name_parts parts = name_parse(name);
+	struct function model = { .name = name, .bare = name };
+
+	if (name_drop_suffix(&model.bare, KERNEL_SUFFIX))
+		model.kind = FUNCTION_KERNEL;
+	else if (parts.language || !span_starts(name, "[") || !span_ends(name, "]") ||
+		 find_mark(table, name))
+		return frame_table_named(table, name, &parts, parts.file, NULL)->frame;
+	model.is_unnamed = span_starts(name, "[");
+	return frame_table_function(table, &model)->frame;
 }
 
 const struct frame *frame_table_at(struct frame_table *table, const struct function *function,

@@ -39,6 +39,12 @@ const struct function *frame_table_named(struct frame_table *table, struct span 
 					 const struct name_parts *parts, struct span path,
 					 const struct perf_mapping *mapping);
 
+/* What follows a kernel function's name, as in FlameGraph's tools. */
+#define KERNEL_SUFFIX "_[k]"
+
+/* From a name alone, as perfmap-fold prints it. */
+const struct frame *frame_table_parse(struct frame_table *table, struct span name);
+
 /* `file` is NULL for the function's own, and `line` is 0 if it is not known. */
 const struct frame *frame_table_at(struct frame_table *table, const struct function *function,
 				   const char *file, uint32_t line);

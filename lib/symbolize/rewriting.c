@@ -25,9 +25,20 @@ struct stack_origin symbolizer_origin(const struct symbolizer *self)
 		.entry_count = self->user_end - self->user_start,
 		.has_user_frames = parts->has_user_frames,
 		.ip = { parts->ip.frame, self->walk.sample->ip },
+		.period = self->walk.period,
 		.process = self->walk.target->process,
 		.root = target_root(&self->survey, self->walk.target),
 	};
+}
+
+const char *symbolizer_event_name(const struct symbolizer *self, const struct perf_event *event)
+{
+	const char *name = NULL;
+
+	vec_for_each(each, &self->runtimes)
+		if (!name && each->runtime->event_name)
+			name = each->runtime->event_name(each->state, event);
+	return name;
 }
 
 /* A file in the recording's folder, from an earlier run. */

@@ -17,11 +17,15 @@ struct stack_origin {
 	size_t first_entry, entry_count;
 	bool has_user_frames;  /* if not, those entries stand for the ip alone */
 	struct stack_entry ip; /* `frame` is NULL unless it was taken in user mode */
+	uint64_t period;       /* which a runtime may have replaced */
 	const struct perf_process *process;
 	int root; /* below which that process's source files are */
 };
 
 struct stack_origin symbolizer_origin(const struct symbolizer *self);
+
+/* The name that a runtime has for an event, or NULL. */
+const char *symbolizer_event_name(const struct symbolizer *self, const struct perf_event *event);
 
 enum remapping {
 	REMAP_KEEP,

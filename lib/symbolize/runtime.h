@@ -16,6 +16,7 @@ struct cfi_rule;
 struct hit;
 struct journal_record;
 struct notes;
+struct perf_event;
 struct registers;
 struct site;
 struct source;
@@ -77,6 +78,9 @@ struct runtime {
 	/* Changes walk->frames at will, however they were found. Inlined callers are added later.
 	 */
 	void (*join)(void *state, struct walk *walk);
+
+	/* A name for an event whose periods its join replaces, or NULL. Asked before any sample. */
+	const char *(*event_name)(const void *state, const struct perf_event *event);
 
 	/*
 	 * After the last sample. The first ends the sentence "code that its journal does not list".

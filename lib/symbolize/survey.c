@@ -80,6 +80,16 @@ static const struct arch *arch_of(const struct perf_meta *meta)
 	return arch_named(!name && uname(&ours) == 0 ? ours.machine : name);
 }
 
+/* People put journals into the folder too, but they do not drive perf through a descriptor. */
+static bool is_by_perfmap_record(const struct survey *survey, const struct perf_meta *meta)
+{
+	static const char option[] = "--control=fd:";
+	const struct span command = text_span(&meta->features[PERF_FEATURE_CMDLINE]);
+
+	return memmem(command.data, command.size, option, strlen(option)) &&
+	       bundle_has(&survey->bundle, bundle_journal(""));
+}
+
 bool survey_finish(struct survey *survey, struct error *err)
 {
 	const struct perf_meta *meta = perf_reader_meta(survey->reader);
@@ -88,7 +98,7 @@ bool survey_finish(struct survey *survey, struct error *err)
 		return false;
 	survey->arch = arch_of(meta);
 	survey->clock = clock_of_recording(meta, survey->last_time);
-	survey->by_perfmap_record = bundle_has(&survey->bundle, bundle_journal(""));
+	survey->by_perfmap_record = is_by_perfmap_record(survey, meta);
 	survey->was_resolved = stamp_is_set(meta);
 	vec_for_each(mapping, &survey->processes.mappings)
 		if ((*mapping)->start >= SYMBOL_FILES_START && (*mapping)->start < SYMBOL_FILES_END)

@@ -32,6 +32,7 @@
 struct model {
 	uint64_t seed;
 	char folder[32];
+	enum perf_form form;
 	/* Which function is in each slot in each era; 0 for none. */
 	unsigned int owner[PROCESSES][ERAS][SLOTS];
 	struct perf_sample samples[SAMPLES];
@@ -133,8 +134,8 @@ static void write_recording(struct model *model, struct perf_meta *meta, int fd)
 
 	invent_events(model, meta);
 	perf_meta_set_feature(meta, UNKNOWN_FEATURE, span_of("surprise"), &err);
-	writer = perf_writer_new(fd, "input", pick(model, 2) ? PERF_FORM_FILE : PERF_FORM_PIPE,
-				 meta, &err);
+	model->form = pick(model, 2) ? PERF_FORM_FILE : PERF_FORM_PIPE;
+	writer = perf_writer_new(fd, "input", model->form, meta, &err);
 	REQUIRE(writer);
 	for (size_t i = 0; i < SAMPLES; i++) {
 		invent_sample(model, meta, i);
@@ -247,7 +248,9 @@ static void check_result(const struct model *model, struct perf_reader *reader)
 	}
 	CHECK_EQUAL(samples, SAMPLES);
 	CHECK_EQUAL(unknown, SAMPLES);
-	CHECK_TEXT(text_span(&meta->features[UNKNOWN_FEATURE]), "surprise");
+	/* Older perfs refuse such a feature in a pipe, so the writer leaves it out of one. */
+	if (model->form == PERF_FORM_FILE)
+		CHECK_TEXT(text_span(&meta->features[UNKNOWN_FEATURE]), "surprise");
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)

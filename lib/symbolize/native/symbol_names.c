@@ -3,9 +3,6 @@
 #include "lib/elf/demangle.h"
 #include "lib/symbolize/native/plt.h"
 
-/* What FlameGraph's tools put after the kernel's functions. */
-#define KERNEL_SUFFIX "_[k]"
-
 /* A symbol file has one unit, and a row for each line. NULL if it does not tell. */
 static const char *source_at(const struct binary *binary, uint64_t address, uint32_t *line)
 {

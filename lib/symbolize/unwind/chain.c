@@ -129,6 +129,7 @@ static void begin_sample(struct walk *walk)
 	walk->stack = (struct stack_dump){ 0 };
 	if (walk->survey->has_registers)
 		read_machine(walk);
+	walk->period = walk->sample->period;
 	walk->turn = 0;
 	walk->active.count = 0;
 	vec_for_each(each, walk->runtimes)

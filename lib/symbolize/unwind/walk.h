@@ -35,7 +35,8 @@ struct walk {
 	struct stack_dump stack;
 	struct open_runtimes active; /* those that take part in it */
 	struct raw_stack *frames;
-	uint64_t turn; /* a runtime's join may set it to a hash; see turn.h */
+	uint64_t period; /* the sample's, which a runtime's join may replace with a better weight */
+	uint64_t turn;	 /* a runtime's join may set it to a hash; see turn.h */
 };
 
 /* A journal's or a map's code, by its name and its parts. Every tier gives the same answer. */

@@ -34,10 +34,15 @@ static bool set_empty_trace_index(struct perf_meta *meta, struct error *err)
 				     (struct span){ no_entries, sizeof(no_entries) }, err);
 }
 
-static bool adapt_meta(struct perf_meta *meta, const struct survey *survey, struct error *err)
+static bool adapt_meta(struct perf_meta *meta, const struct symbolizer *symbolizer,
+		       struct error *err)
 {
 	vec_for_each(event, &meta->events) {
-		if (survey_unwinds(survey, *event))
+		const char *name = symbolizer_event_name(symbolizer, *event);
+
+		if (name && !perf_event_set_name(*event, span_of(name), err))
+			return false;
+		if (survey_unwinds(symbolizer_survey(symbolizer), *event))
 			forget_dump(&(*event)->attr);
 		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT &&
 		    !meta->features[PERF_FEATURE_TRACING_DATA].size &&
@@ -58,7 +63,7 @@ bool publisher_init(struct publisher *publisher, struct symbolizer *symbolizer,
 				    .cache = survey->options->no_cache ? NULL : survey->cache };
 	return bundle_open(&publisher->bundle, folder_of, err) &&
 	       perf_meta_copy(&publisher->meta, perf_reader_meta(survey->reader), err) &&
-	       adapt_meta(&publisher->meta, survey, err);
+	       adapt_meta(&publisher->meta, symbolizer, err);
 }
 
 void publisher_deinit(struct publisher *publisher)

@@ -85,6 +85,16 @@ static bool drop_damaged(struct rewrite *rewrite, const struct perf_record *reco
 	return true;
 }
 
+/* The period is the last field before the call chain, unless counters were read too. */
+static void patch_fields(uint8_t *out, const struct perf_sample *sample, uint64_t period)
+{
+	const uint64_t type = sample->event->attr.sample_type;
+
+	memcpy(out + offsetof(struct perf_event_header, misc), &sample->misc, sizeof(sample->misc));
+	if ((type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ)) == PERF_SAMPLE_PERIOD)
+		memcpy(out + sample->offsets.chain - sizeof(period), &period, sizeof(period));
+}
+
 static bool rewrite_sample(struct rewrite *rewrite, const struct perf_record *record,
 			   struct error *err)
 {
@@ -118,7 +128,7 @@ static bool rewrite_sample(struct rewrite *rewrite, const struct perf_record *re
 	if (!out)
 		return false;
 	size = perf_sample_rewrite(record, &sample, drop_dump, out);
-	memcpy(out + offsetof(struct perf_event_header, misc), &sample.misc, sizeof(sample.misc));
+	patch_fields(out, &sample, origin.period);
 	perf_writer_commit(rewrite->writer, size);
 	rewrite->totals->samples++;
 	return true;
