@@ -36,7 +36,7 @@ _perfmap_offer_value() {
 	case $kind in
 	*FILE* | *DIR* | BEFORE | PROGRAM) return ;;
 	*PID*) _perfmap_offer_pids "$word" ;;
-	WEIGHT) _perfmap_offer 'samples period off-cpu' "$word" ;;
+	WEIGHT) _perfmap_offer 'samples period off-cpu alloc' "$word" ;;
 	*) _perfmap_offer "$(_perfmap_choices "$command" "$option")" "$word" ;;
 	esac
 	compopt +o default 2>/dev/null || true
@@ -61,7 +61,7 @@ _perfmap() {
 
 	if [[ $word == -* ]]; then
 		_perfmap_offer "$names --help --version" "$word"
-	elif [[ $command == *-inject || $command == *-luajit ]]; then
+	elif [[ $command =~ -(inject|luajit|lua|v8)$ ]]; then
 		_perfmap_offer_pids "$word"
 	fi
 }

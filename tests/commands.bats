@@ -3,7 +3,8 @@
 
 load helpers
 
-COMMANDS=(perfmap-{elf,flame,fold,inject,luajit,memprof,merge,record,resolve})
+COMMANDS=("$BUILD"/bin/perfmap-*)
+COMMANDS=("${COMMANDS[@]##*/}")
 
 @test "every command has --help with examples, and --version" {
 	for command in "${COMMANDS[@]}"; do

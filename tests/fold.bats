@@ -75,6 +75,57 @@ load fold
 	contains "$output" 'it has: cycles:ppu, cpu-clock, cpu-clock#3, never-sampled'
 }
 
+@test "fold: a hybrid CPU's kinds of core count as one event, unless one is chosen" {
+	compose <<-'END'
+		event cpu_core/cycles/P
+		event cpu_atom/cycles/P
+		library 10 0x100000 main
+		sample 0 10 10 7 0x100000
+		sample 1 10 10 8 0x100000
+	END
+	[ "$(perfmap-fold --names none -w period 2>&1)" = $'# unit=cycles weight=period 0\nmain 15' ]
+	[ "$(perfmap-fold --names none -w period -e cpu_atom 2>&1 | weight)" = 8 ]
+}
+
+# Three windows of a minute, from 23:58 UTC on, with 1, 2 and 4 samples.
+compose_windows() {
+	mkdir windows
+	for window in 0 1 2; do
+		compose "windows/$window.data" <<-END
+			event cpu-clock
+			wall $(date -d '2026-03-01 23:58Z' +%s)
+			library 10 0x100000 window$window
+			at $((window * 60 + 30))000000000
+			$(yes 'sample 0 10 10 1 0x100000' | head -n $((1 << window)))
+		END
+	done
+}
+
+@test "fold: windows add up, given as files or as their folder, and a lost one costs only itself" {
+	compose_windows
+	[ "$(perfmap-fold windows | weight)" = 7 ]
+	[ "$(perfmap-fold -i windows/0.data -i windows/2.data | weight window2)" = 4 ]
+	: >windows/1.data
+	run -3 --separate-stderr perfmap-fold windows
+	[ "$(weight <<<"$output")" = 5 ]
+	compose_shop
+	run -1 perfmap-fold windows/0.data perf.data
+	contains "$output" 'perf.data: its events are not those'
+}
+
+@test "fold: a span is by the local wall clock, with or without a date, and may cross midnight" {
+	compose_windows
+	export TZ=XXX-3
+	for case in 02:59,03:00=2 02:59,03:01=6 23:59Z,00:01Z=6 ,02:59=1 02:58:31,02:59:31=2 \
+		'2026-03-02 02:59,=6' 2026-03-01T23:58Z,00:00Z=3 2026-03-03T02:00,04:00=0 12:00,13:00=0; do
+		[ "$(perfmap-fold windows --time "${case%=*}" | weight)" = "${case#*=}" ] ||
+			{ echo "$case" && false; }
+	done
+	compose_shop
+	run -1 perfmap-fold --time 03:10,03:12
+	contains "$output" 'does not tell the time of day'
+}
+
 @test "fold: no name can break a line, and the order is that of sort" {
 	compose <<-'END'
 		event cycles
@@ -212,6 +263,21 @@ compose_waits() {
 	[ "$(perfmap-fold -w off-cpu --time 2,7.5 --tid 10 2>&1 | weight)" = 2500000000 ]
 }
 
+@test "fold: the agent's own thread is no part of off-CPU time" {
+	compose <<-'END'
+		event context-switches
+		library 10 0x100000 nap
+		comm 10 11 perfmap
+		sample 0 10 11 1 0x100000
+		out 10 11
+		sample 0 10 10 1 0x100000
+		out 10 10
+		at 1000
+		in 10 11
+	END
+	[ "$(perfmap-fold -w off-cpu | grep -c nap)" = 1 ]
+}
+
 @test "fold: a wait whose stack or end was not recorded is not given to another stack" {
 	compose <<-'END'
 		event context-switches
@@ -292,7 +358,8 @@ compose_waits() {
 
 @test "fold: wrong usage has status 2" {
 	for words in --nonsense '--names all' '--pid 1x' '--time 3,2' '--time 1.0123456789,' \
-		--preempted --weight= 'a.data b.data'; do
+		--preempted --weight= '--frames js' '--time 03:10,7' '--time 25:00,' \
+		'--time 2026-03-02T00:00,2026-03-01T00:00'; do
 		# shellcheck disable=SC2086
 		run -2 perfmap-fold $words
 	done

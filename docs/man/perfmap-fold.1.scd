@@ -6,7 +6,7 @@ perfmap-fold, perfmap-fold.so - print a perf recording as folded stacks
 
 # SYNOPSIS
 
-*perfmap-fold* [*-i* _FILE_] [*--weight* _WEIGHT_] [_OPTION_]...
+*perfmap-fold* [*-i* _FILE_]... [*--frames* _WHICH_] [*--weight* _WEIGHT_] [_OPTION_]...
 
 *perf script --dlfilter perfmap-fold.so* [*--dlarg* _OPTION_]... [_PERF-SCRIPT-OPTION_]...
 
@@ -44,8 +44,22 @@ perfmap* this command. *perf script perfmap* _COMMAND_ does both through a pipe.
 	The default is _perf.data_, even in a pipeline. When it reads a pipe, the
 	command lets the first Ctrl-C end the recording at the other end.
 
+	Several recordings of the same events add up. A folder stands for its files
+	_\*.data_, which are the windows of *perfmap-record --every*.
+
 *-o*, *--output* _FILE_
 	Write to _FILE_, which is replaced only once the output is whole.
+
+*--frames* _all_|_script_|_app_
+	_all_ is the default. _script_ keeps JS and Lua frames, so that time in native
+	code goes to the script that called it; a sample without any keeps one frame
+	that says what it was doing. _app_ also drops the runtime's own scripts and
+	installed packages. In both, the runtime's own work ends in _[GC]_ or
+	_[JIT compiler]_.
+
+*--lines*
+	Give each JS or Lua frame its running line instead of its definition, as in
+	_JS:total /srv/cart.js:14_.
 
 *-w*, *--weight* _WEIGHT_
 	What to add up. See *WEIGHTS*.
@@ -55,7 +69,8 @@ perfmap* this command. *perf script perfmap* _COMMAND_ does both through a pipe.
 	were preempted. Those stacks end in the frame _[preempted]_.
 
 *-e*, *--event* _NAME_
-	Fold only this event. Modifiers and a tracepoint's system may be left out.
+	Fold only this event. Modifiers and a tracepoint's system may be left out. A
+	hybrid CPU's _cycles_ are one event, unless you name a kind of core.
 	Without it, a recording with samples of several events gets a warning, and
 	each event's name becomes the root of its own stacks.
 
@@ -73,8 +88,10 @@ perfmap* this command. *perf script perfmap* _COMMAND_ does both through a pipe.
 	Fold only these processes, threads, or threads with these names.
 
 *--time* _START_,_END_
-	Fold only this span, in seconds as *perf script* prints them. Either end may
-	be left out. A wait counts as far as it lies within the span.
+	Fold only this span: in seconds as *perf script* prints them, or by the local
+	wall clock as [_YYYY-MM-DD_*T*]_HH:MM_[_:SS_], with *Z* after it for UTC. Either
+	end may be left out. Without a date, the span counts on every day that the
+	windows cover. A wait counts as far as it lies within the span.
 
 *-h*, *--help*, *--version*
 	Show the help or the version.
@@ -96,7 +113,10 @@ context switches nor the formats of tracepoints.
 	with which it blocked. It needs *sched:sched_switch* or *context-switches*,
 	and *--switch-events*; *perfmap-record --off-cpu* records them. A wait that
 	has not ended counts up to the recording's last record. One that began before
-	the recording has no stack, and does not count.
+	the recording has no stack, and does not count. Nor does the agent's thread.
+
+*alloc*
+	The bytes that Lua allocated, as estimated by *perfmap-record --alloc*.
 
 _FIELD_
 	Any numeric field of a tracepoint, such as *count* of
@@ -114,8 +134,11 @@ its name: _bytes_, _ns_, or else that name.
 A kernel frame ends in *\_[k]*. A frame without a name is its file in brackets, or
 _[unknown]_ if it is in no file. Symbols lose their versions. In a name, a
 semicolon becomes a colon, and control characters and bytes that are not UTF-8
-become \\xHH; nothing else is changed or cut. Functions that a compiler inlined
-count for their callers.
+become \\xHH; nothing else is changed or cut. An inlined JS or Lua function is
+a frame like any other; an inlined C function counts for its caller.
+
+Callers that await a function stand above a frame _[await]_. A stack whose root is
+missing starts with _[outer frames cut]_.
 
 FlameGraph and inferno take a line whose last name ends in a space and a number
 for a comparison. They shorten that name, but its weight stays right.
@@ -177,11 +200,12 @@ none, *names=process* calls it after the first thread that has.
 	Wrong usage.
 
 *3*
-	The recording is cut or damaged. All that comes before that place was folded.
+	The recording is cut or damaged. All that comes before that place was folded,
+	and so were a folder's other windows.
 
 The plugin makes perf exit with 1 and 2 likewise.
 
 # SEE ALSO
 
-*perfmap-record*(1), *perfmap-resolve*(1), *perfmap-flame*(1), *perf-script*(1),
-*perf-dlfilter*(1)
+*perfmap-record*(1), *perfmap-resolve*(1), *perfmap-summary*(1), *perfmap-flame*(1),
+*perf-script*(1), *perf-dlfilter*(1)

@@ -31,6 +31,9 @@ bool stacks_name(struct stacks *stacks, struct span name, uint32_t *frame)
 {
 	CLEANUP(text_deinit) struct text safe = { 0 };
 
+	/* A backslash stays as it is, so a name that is found needs no change. */
+	if (strset_find(&stacks->names, name, frame))
+		return true;
 	utf8_add_frame(&safe, name);
 	return !safe.failed && strset_intern(&stacks->names, text_span(&safe), frame);
 }
@@ -63,6 +66,18 @@ static struct line line_of(const struct stacks *stacks, uint32_t stack)
 
 	return (struct line){ (const uint32_t *)key.data, key.size / sizeof(uint32_t),
 			      stacks->weights.items[stack] };
+}
+
+bool stacks_extend(struct stacks *stacks, uint32_t *stack, uint32_t frame)
+{
+	struct line line = line_of(stacks, *stack);
+	AUTO_FREE uint32_t *frames = calloc(line.count + 1, sizeof(*frames));
+
+	if (!frames)
+		return false;
+	memcpy(frames, line.frames, line.count * sizeof(*frames));
+	frames[line.count] = frame;
+	return stacks_intern(stacks, frames, line.count + 1, stack);
 }
 
 bool stacks_replace_frames(struct stacks *stacks, const struct u64map *replacements)

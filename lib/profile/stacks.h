@@ -23,6 +23,9 @@ bool stacks_name(struct stacks *stacks, struct span name, uint32_t *frame);
 bool stacks_intern(struct stacks *stacks, const uint32_t *frames, size_t count, uint32_t *stack);
 void stacks_add(struct stacks *stacks, uint32_t stack, uint64_t weight);
 
+/* Replaces `*stack` with the same stack and one more frame at its leaf. */
+bool stacks_extend(struct stacks *stacks, uint32_t *stack, uint32_t frame);
+
 /* Replaces each frame that is a key of `replacements`, and joins stacks that become equal. */
 bool stacks_replace_frames(struct stacks *stacks, const struct u64map *replacements);
 

@@ -1,8 +1,9 @@
-/* perfmap-fold.so: folds the samples that `perf script --dlfilter` hands it, with perf's symbols.
- */
+/* perfmap-fold.so folds the samples that `perf script --dlfilter` gives it, by perf's symbols. */
 #include "lib/base/output.h"
 #include "lib/cli/message.h"
-#include "perf-scripts/fold/report.h"
+#include "lib/symbolize/names.h"
+#include "perf-scripts/fold/folded.h"
+#include "perf-scripts/fold/signature.h"
 
 #pragma GCC visibility push(default)
 #include <perf/perf_dlfilter.h>
@@ -42,9 +43,13 @@ struct cached_frame {
 };
 
 struct plugin {
-	struct fold_settings settings;
-	struct profile profile;
-	struct u64map events;	     /* from the address of perf's attr to the event's number */
+	struct query query;
+	struct folded folded;
+	struct events events;
+	struct strset symbols;	     /* as perf gave them, with their files */
+	VEC(uint32_t) names;	     /* the folded name of each */
+	VEC(uint32_t) chain;	     /* the current sample's names, innermost first */
+	struct u64map attrs;	     /* from the address of perf's attr to the event's number */
 	struct u64map process_names; /* from a PID to its name in `comms` */
 	struct strset comms;
 	struct u64map stand_ins; /* from a PID to the name of its first thread */
@@ -64,33 +69,38 @@ const char *filter_description(const char **long_description)
 }
 
 /* Takes the command's spelling too, and a weight on its own. */
-static bool take_argument(struct fold_settings *settings, const char *word, struct error *err)
+static bool take_argument(struct plugin *plugin, const char *word, struct error *err)
 {
-	static const struct option options[] = { FOLD_OPTIONS };
+	static const struct option options[] = {
+		FOLD_OPTIONS,
+		{ "weight", required_argument, NULL, 'w' },
+		{ "event", required_argument, NULL, 'e' },
+	};
 	struct span value = span_of(word + strspn(word, "-")), name = span_cut(&value, '=');
 
 	if (span_is(name, "samples") || span_is(name, "period"))
-		return fold_settings_take(settings, OPTION_WEIGHT, name.data, err);
+		return query_take(&plugin->query, 'w', name.data, err);
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		if (span_is(name, options[i].name) && (value.size > 0) == options[i].has_arg)
-			return fold_settings_take(settings, options[i].val, value.data, err);
+			return folded_take(&plugin->folded, &plugin->query, options[i].val,
+					   value.data, err);
 	error_set(err, "not understood");
 	return error_hint(err, "%s", help);
 }
 
-static bool take_arguments(struct fold_settings *settings, void *perf, struct error *err)
+static bool take_arguments(struct plugin *plugin, void *perf, struct error *err)
 {
+	const struct query *query = &plugin->query;
 	int count = 0;
 	char **words = perf_dlfilter_fns.args(perf, &count);
 
 	for (int i = 0; i < count; i++)
-		if (!take_argument(settings, words[i], err))
+		if (!take_argument(plugin, words[i], err))
 			return error_prefix(err, "--dlarg %s", words[i]);
-	if (settings->weight == WEIGHT_SAMPLES || settings->weight == WEIGHT_PERIOD)
+	if (query->weight == WEIGHT_SAMPLES || query->weight == WEIGHT_PERIOD)
 		return true;
-	error_set(err, "perf does not show a plugin what the weight %s needs",
-		  settings->weight_name);
-	return error_hint(err, "run: perfmap-fold --weight %s", settings->weight_name);
+	error_set(err, "perf does not show a plugin what the weight %s needs", query->weight_name);
+	return error_hint(err, "run: perfmap-fold --weight %s", query->weight_name);
 }
 
 int start(void **data, void *ctx)
@@ -101,8 +111,8 @@ int start(void **data, void *ctx)
 	if (!plugin || !vec_push(&plugin->last_seen, 0))
 		exit(STATUS_FAILED);
 	*data = plugin;
-	plugin->profile.settings = &plugin->settings;
-	if (take_arguments(&plugin->settings, ctx, &err))
+	plugin->folded.events = &plugin->events;
+	if (take_arguments(plugin, ctx, &err))
 		return 0;
 	cli_report(&err);
 	exit(STATUS_USAGE);
@@ -124,21 +134,48 @@ static bool note_place(struct plugin *plugin, uint64_t address,
 	return true;
 }
 
-static bool name_found(struct profile *profile, const struct perf_dlfilter_al *found,
-		       bool in_kernel, uint32_t *frame)
+/* Spells a location as the symbolizer would. `file` is NULL for a map's symbol, or for no file. */
+static void add_name(struct text *out, const char *symbol, const char *file, bool in_kernel,
+		     bool keep_tiers)
 {
-	bool has_file = found->dso && !span_starts(span_of(found->dso), "/tmp/perf-");
+	CLEANUP(text_deinit) struct text brief = { 0 };
 
-	if (found->sym)
-		return profile_name(profile, span_of(found->sym),
-				    in_kernel ? NAME_KERNEL : profile_kind_in_file(found->dso),
-				    frame);
-	return profile_name_file(profile, has_file ? found->dso : NULL, in_kernel, frame);
+	if (in_kernel) {
+		text_printf(out, "%s_[k]", symbol && *symbol ? symbol : "[unknown]");
+	} else if (!symbol || !*symbol) {
+		text_printf(out, file && *file == '[' ? "%s" : "[%s]",
+			    file ? basename(file) : "unknown");
+	} else {
+		(file ? signature_add_name : text_add)(&brief, span_of(symbol));
+		name_of_symbol(out, text_span(&brief), file, keep_tiers);
+		out->failed |= brief.failed;
+	}
 }
 
-static bool name_address(void *context, uint64_t address, bool in_kernel, uint32_t *frame)
+static bool name_found(struct plugin *plugin, const struct perf_dlfilter_al *found, bool in_kernel,
+		       uint32_t *frame)
 {
-	struct plugin *plugin = context;
+	const char *file =
+		found->dso && !span_starts(span_of(found->dso), "/tmp/perf-") ? found->dso : NULL;
+	CLEANUP(text_deinit) struct text text = { 0 };
+	uint32_t id;
+
+	text_printf(&text, "%d%s\n%s", in_kernel, file ? file : "", found->sym ? found->sym : "");
+	if (text.failed || !strset_intern(&plugin->symbols, text_span(&text), &id))
+		return false;
+	if (id == plugin->names.count) {
+		text_truncate(&text, 0);
+		add_name(&text, found->sym, file, in_kernel, plugin->folded.tiers);
+		if (text.failed || !stacks_name(&plugin->folded.stacks, text_span(&text), frame) ||
+		    !vec_push(&plugin->names, *frame))
+			return false;
+	}
+	*frame = plugin->names.items[id];
+	return true;
+}
+
+static bool name_address(struct plugin *plugin, uint64_t address, bool in_kernel, uint32_t *frame)
+{
 	struct cached_frame *entry = &plugin->cache[hash_u64(address + plugin->pid) % CACHE_SIZE];
 	bool known = entry->address == address && entry->pid == plugin->pid &&
 		     entry->in_kernel == in_kernel && entry->place;
@@ -151,8 +188,7 @@ static bool name_address(void *context, uint64_t address, bool in_kernel, uint32
 	found = (struct perf_dlfilter_al){ .size = LOCATION_SIZE };
 	perf_dlfilter_fns.resolve_address(plugin->perf, address, &found);
 	if (!note_place(plugin, address, &found, &place) ||
-	    ((!known || place != entry->place) &&
-	     !name_found(&plugin->profile, &found, in_kernel, frame)))
+	    ((!known || place != entry->place) && !name_found(plugin, &found, in_kernel, frame)))
 		return false;
 	*entry = (struct cached_frame){ address, plugin->pid, *frame, place, in_kernel };
 	return true;
@@ -177,12 +213,11 @@ static bool remember_name(struct plugin *plugin, struct u64map *names, uint32_t 
 	return strset_intern(&plugin->comms, span_of(name), &id) && u64map_set(names, pid, id);
 }
 
-static bool name_process(struct plugin *plugin, struct profile_sample *sample,
-			 char stand_in[STAND_IN_SIZE])
+static bool name_process(struct plugin *plugin, struct origin *sample, char stand_in[STAND_IN_SIZE])
 {
 	const uint64_t *known;
 
-	if (plugin->settings.roots != ROOTS_PROCESS && plugin->settings.roots != ROOTS_BOTH)
+	if (plugin->folded.roots != ROOTS_PROCESS && plugin->folded.roots != ROOTS_BOTH)
 		return true;
 	if (sample->pid == sample->tid &&
 	    !remember_name(plugin, &plugin->process_names, sample->pid, sample->thread_name))
@@ -208,49 +243,73 @@ static bool replace_stand_ins(struct plugin *plugin)
 		uint32_t pid = (uint32_t)slot.key, from, to;
 
 		format_stand_in(stand_in, pid);
-		if (!profile_name_task(&plugin->profile, stand_in, pid, &from) ||
-		    !profile_name_task(&plugin->profile, name.data, pid, &to) ||
+		if (!folded_name_task(&plugin->folded, stand_in, pid, &from) ||
+		    !folded_name_task(&plugin->folded, name.data, pid, &to) ||
 		    !u64map_set(&replacements, from, to))
 			return false;
 	}
-	return !replacements.count || stacks_replace_frames(&plugin->profile.stacks, &replacements);
+	return !replacements.count || stacks_replace_frames(&plugin->folded.stacks, &replacements);
 }
 
-static bool find_event(struct plugin *plugin, const char *name, uint32_t *event)
+static bool find_event(struct plugin *plugin, const char *name, size_t *event)
 {
 	const struct perf_event_attr *attr = perf_dlfilter_fns.attr(plugin->perf);
-	const uint64_t *known = u64map_find(&plugin->events, (uintptr_t)attr);
+	const uint64_t *known = u64map_find(&plugin->attrs, (uintptr_t)attr);
 
-	*event = (uint32_t)(known ? *known : plugin->profile.events.count);
-	return known || (profile_add_event(&plugin->profile, name ? name : "event", attr) &&
-			 u64map_set(&plugin->events, (uintptr_t)attr, *event));
+	*event = known ? *known : plugin->events.all.count;
+	return known ||
+	       (events_add(&plugin->events, name ? name : "event", attr, plugin->query.event) &&
+		u64map_set(&plugin->attrs, (uintptr_t)attr, *event));
 }
 
-static bool fold_sample(struct plugin *plugin, const struct perf_dlfilter_sample *given)
+static bool name_chain(struct plugin *plugin, const struct perf_dlfilter_sample *sample)
+{
+	const bool sampled_in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
+	bool in_kernel = sampled_in_kernel;
+	size_t count = 0;
+
+	if (!vec_reserve(&plugin->chain, (size_t)sample->raw_callchain_nr + 1))
+		return false;
+	for (size_t i = 0; i < sample->raw_callchain_nr; i++) {
+		uint64_t entry = sample->raw_callchain[i];
+
+		if (perf_is_context(entry))
+			in_kernel = entry == (uint64_t)PERF_CONTEXT_KERNEL;
+		else if (!name_address(plugin, entry, in_kernel, &plugin->chain.items[count++]))
+			return false;
+	}
+	plugin->chain.count = MAX(count, 1);
+	return count || name_address(plugin, sample->ip, sampled_in_kernel, plugin->chain.items);
+}
+
+static bool fold_sample(struct plugin *plugin, const struct perf_dlfilter_sample *sample)
 {
 	const struct perf_dlfilter_al *leaf = perf_dlfilter_fns.resolve_ip(plugin->perf);
-	struct profile_sample sample = {
-		.pid = (uint32_t)given->pid,
-		.tid = (uint32_t)given->tid,
+	struct origin origin = {
+		.pid = (uint32_t)sample->pid,
+		.tid = (uint32_t)sample->tid,
 		.thread_name = leaf && leaf->comm ? leaf->comm : "",
-		.ip = given->ip,
-		.in_kernel = given->cpumode == PERF_RECORD_MISC_KERNEL,
-		.chain = (const uint64_t *)given->raw_callchain,
-		.chain_length = given->raw_callchain_nr,
 	};
+	struct folded *folded = &plugin->folded;
 	char stand_in[STAND_IN_SIZE];
 	uint32_t stack;
+	size_t event;
 
-	if (!find_event(plugin, given->event, &sample.event) ||
-	    !name_process(plugin, &sample, stand_in))
+	if (!find_event(plugin, sample->event, &event) || !name_process(plugin, &origin, stand_in))
 		return false;
-	if (!plugin->profile.events.items[sample.event].wanted)
+	if (!plugin->events.all.items[event].wanted)
 		return true;
-	if (!profile_stack(&plugin->profile, &sample, (struct namer){ name_address, plugin },
-			   &stack))
+	if (!name_chain(plugin, sample))
 		return false;
-	stacks_add(&plugin->profile.stacks, stack,
-		   plugin->settings.weight == WEIGHT_PERIOD ? given->period : 1);
+	origin.event = events_count_sample(&plugin->events, event, plugin->chain.count);
+	if (!folded_start(folded, &origin, plugin->chain.count))
+		return false;
+	for (size_t i = plugin->chain.count; i--;)
+		folded->draft.items[folded->draft.count++] = plugin->chain.items[i];
+	if (!stacks_intern(&folded->stacks, folded->draft.items, folded->draft.count, &stack))
+		return false;
+	stacks_add(&folded->stacks, stack,
+		   plugin->query.weight == WEIGHT_PERIOD ? sample->period : 1);
 	return true;
 }
 
@@ -272,17 +331,23 @@ static bool finish(struct plugin *plugin, struct error *err)
 	if (plugin->failed || !replace_stand_ins(plugin))
 		return error_nomem(err);
 	fflush(stdout);
-	if (!report_check_event(&plugin->profile, err) || !output_open(&out, NULL, 0, err) ||
-	    !report_write(&plugin->profile, out.file, err) || !output_commit(&out, err))
+	if (!events_check(&plugin->events, plugin->query.event, err) ||
+	    !output_open(&out, NULL, 0, err) ||
+	    !folded_write(&plugin->folded, &plugin->query, out.file, err) ||
+	    !output_commit(&out, err))
 		return false;
-	report_warnings(&plugin->profile, NULL);
+	events_warn(&plugin->events, NULL);
 	return true;
 }
 
 static void plugin_free(struct plugin *plugin)
 {
-	profile_deinit(&plugin->profile);
-	u64map_deinit(&plugin->events);
+	folded_deinit(&plugin->folded);
+	events_deinit(&plugin->events);
+	strset_deinit(&plugin->symbols);
+	vec_deinit(&plugin->names);
+	vec_deinit(&plugin->chain);
+	u64map_deinit(&plugin->attrs);
 	u64map_deinit(&plugin->process_names);
 	strset_deinit(&plugin->comms);
 	u64map_deinit(&plugin->stand_ins);

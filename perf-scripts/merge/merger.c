@@ -1,6 +1,6 @@
 #include "perf-scripts/merge/merger.h"
 
-#include "lib/runtime/names.h"
+#include "lib/symbolize/names.h"
 
 #define PROGRESS_STRIDE 4096
 

@@ -1,5 +1,5 @@
 /* Seeds: fold/write.data */
-#include "perf-scripts/fold/field.h"
+#include "lib/profile/field.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sanitizer/lsan_interface.h>

@@ -6,9 +6,12 @@
  *	comm PID TID NAME		exec PID PID NAME
  *	thread PID TID PARENT-TID	exit PID TID
  *	out|preempt|in PID TID		at TIME
+ *	wall SECONDS			the wall clock at time 0; it comes with the events
+ *	turn MARK			the turn mark of the samples that follow
  *	file PID ADDRESS PATH		maps 1 MiB of it; //anon is anonymous memory
  *	library PID ADDRESS NAME|...	maps a file whose functions lie at ADDRESS, ADDRESS + 1...
  */
+#include "lib/base/clock.h"
 #include "lib/base/input.h"
 #include "lib/cli/message.h"
 #include "lib/elf/symfile.h"
@@ -18,11 +21,12 @@
 #include <sys/stat.h>
 
 #define ROUND_SIZE 1000
+#define TURN_SHIFT 3
 
 static struct perf_meta meta;
 static struct perf_writer *writer;
 static struct error err;
-static uint64_t now = 1;
+static uint64_t now = 1, turn;
 
 static uint64_t number(struct span *rest)
 {
@@ -52,8 +56,21 @@ static bool add_event(struct span rest)
 		event->attr.context_switch = 1;
 	} else if (event && strcmp(name, "cpu-clock") != 0) {
 		event->attr.type = PERF_TYPE_HARDWARE;
+	} else if (event) {
+		event->attr.sample_period = 10 * NS_PER_MS;
 	}
 	return event;
+}
+
+static bool add_wall_clock(struct span rest)
+{
+	const struct {
+		uint32_t version, clock;
+		uint64_t wall_ns, clock_ns;
+	} data = { 1, CLOCK_MONOTONIC, number(&rest) * NS_PER_SECOND, 0 };
+
+	return perf_meta_set_feature(&meta, PERF_FEATURE_CLOCK_DATA,
+				     (struct span){ (const char *)&data, sizeof(data) }, &err);
 }
 
 static bool add_sample(struct span rest)
@@ -63,6 +80,7 @@ static bool add_sample(struct span rest)
 		.misc = PERF_RECORD_MISC_USER, .time = now, .chain = chain, .chain_length = 1
 	};
 
+	sample.misc |= (uint16_t)(turn << TURN_SHIFT);
 	sample.event = meta.events.items[number(&rest)];
 	sample.pid = (uint32_t)number(&rest);
 	sample.tid = (uint32_t)number(&rest);
@@ -144,12 +162,18 @@ static bool add_line(struct span rest)
 
 	if (span_is(kind, "event"))
 		return add_event(rest);
+	if (span_is(kind, "wall"))
+		return add_wall_clock(rest);
 	if (!writer)
 		writer = perf_writer_new(STDOUT_FILENO, "stdout", PERF_FORM_FILE, &meta, &err);
 	if (!writer)
 		return false;
 	if (span_is(kind, "at")) {
 		now = number(&rest) - 1;
+		return true;
+	}
+	if (span_is(kind, "turn")) {
+		turn = number(&rest);
 		return true;
 	}
 	if (span_is(kind, "sample"))

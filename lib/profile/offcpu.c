@@ -1,4 +1,4 @@
-#include "perf-scripts/fold/offcpu.h"
+#include "lib/profile/offcpu.h"
 
 #include "lib/base/clock.h"
 #include "lib/cli/message.h"
@@ -19,7 +19,7 @@ enum thread_state {
 
 struct wait {
 	enum thread_state state;
-	uint32_t stack;
+	uint64_t handle;
 	uint64_t since;
 };
 
@@ -27,14 +27,6 @@ void offcpu_deinit(struct offcpu *offcpu)
 {
 	u64map_deinit(&offcpu->by_tid);
 	vec_deinit(&offcpu->waits);
-}
-
-bool offcpu_is_switch_event(const struct perf_event *event)
-{
-	if (event->attr.type == PERF_TYPE_SOFTWARE)
-		return event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
-	return event->attr.type == PERF_TYPE_TRACEPOINT && event->name &&
-	       span_starts(span_of(event->name), "sched:sched_switch");
 }
 
 static struct wait *wait_of(struct offcpu *offcpu, uint32_t tid)
@@ -50,43 +42,45 @@ static struct wait *wait_of(struct offcpu *offcpu, uint32_t tid)
 }
 
 /* If the thread seems to be waiting still, its return was lost, and so is that wait. */
-bool offcpu_sample(struct offcpu *offcpu, uint32_t tid, uint32_t stack)
+bool offcpu_sample(struct offcpu *offcpu, uint32_t tid, uint64_t handle)
 {
 	struct wait *wait = wait_of(offcpu, tid);
 
 	if (wait && wait->state != THREAD_EXITED)
-		*wait = (struct wait){ .state = THREAD_SAMPLED, .stack = stack };
+		*wait = (struct wait){ .state = THREAD_SAMPLED, .handle = handle };
 	return wait;
 }
 
-static void end_wait(struct offcpu *offcpu, struct wait *wait, uint64_t time)
+static bool end_wait(struct offcpu *offcpu, struct wait *wait, uint64_t time)
 {
-	uint64_t length = filter_overlap(offcpu->filter, wait->since, time);
+	const struct weighing weighing = {
+		.handle = wait->handle,
+		.time = MAX(wait->since, offcpu->range.from),
+		.weight = time_range_overlap(offcpu->range, wait->since, time),
+		.preempted = wait->state == THREAD_PREEMPTED,
+	};
+	bool blocked = wait->state == THREAD_BLOCKED;
 
-	if (wait->state == THREAD_BLOCKED)
-		offcpu->blocked_ns += length;
-	if (wait->state == THREAD_PREEMPTED)
-		offcpu->preempted_ns += length;
-	if (wait->state == THREAD_BLOCKED ||
-	    (wait->state == THREAD_PREEMPTED && offcpu->with_preempted))
-		stacks_add(&offcpu->profile->stacks, wait->stack, length);
 	wait->state = THREAD_RUNNING;
+	offcpu->blocked_ns += blocked ? weighing.weight : 0;
+	offcpu->preempted_ns += weighing.preempted ? weighing.weight : 0;
+	if (!weighing.weight || !(blocked || (weighing.preempted && offcpu->with_preempted)))
+		return true;
+	return offcpu->sink->weigh(offcpu->sink->context, &weighing);
 }
 
-static bool begin_wait(struct offcpu *offcpu, struct wait *wait, bool preempted, uint64_t time)
+static void begin_wait(struct offcpu *offcpu, struct wait *wait, bool preempted, uint64_t time)
 {
 	if (wait->state == THREAD_EXITED)
-		return true;
+		return;
 	offcpu->switches++;
 	if (wait->state != THREAD_SAMPLED) {
 		offcpu->switches_without_stack++;
 		wait->state = THREAD_RUNNING;
-		return true;
+		return;
 	}
 	wait->state = preempted ? THREAD_PREEMPTED : THREAD_BLOCKED;
 	wait->since = time;
-	return !preempted || !offcpu->with_preempted ||
-	       profile_marked_stack(offcpu->profile, wait->stack, "[preempted]", &wait->stack);
 }
 
 bool offcpu_switch(struct offcpu *offcpu, const struct perf_record *record,
@@ -100,10 +94,9 @@ bool offcpu_switch(struct offcpu *offcpu, const struct perf_record *record,
 	wait = wait_of(offcpu, trailer->tid);
 	if (!wait)
 		return false;
-	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
-		return begin_wait(offcpu, wait, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
-				  trailer->time);
-	end_wait(offcpu, wait, trailer->time);
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return end_wait(offcpu, wait, trailer->time);
+	begin_wait(offcpu, wait, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, trailer->time);
 	return true;
 }
 
@@ -116,10 +109,13 @@ bool offcpu_exit(struct offcpu *offcpu, uint32_t tid)
 	return wait;
 }
 
-void offcpu_finish(struct offcpu *offcpu, uint64_t time)
+bool offcpu_finish(struct offcpu *offcpu, uint64_t time)
 {
 	vec_for_each(wait, &offcpu->waits)
-		end_wait(offcpu, wait, time);
+		if (!end_wait(offcpu, wait, time))
+			return false;
+	offcpu_deinit(offcpu);
+	return true;
 }
 
 void offcpu_warn(const struct offcpu *offcpu)
@@ -131,6 +127,6 @@ void offcpu_warn(const struct offcpu *offcpu)
 			 offcpu->switches_without_stack, offcpu->switches);
 	if (!offcpu->with_preempted &&
 	    offcpu->preempted_ns > offcpu->blocked_ns / 100 * NOTABLE_PREEMPTION)
-		cli_say("threads also waited %.3f s for a CPU, which --preempted adds",
+		cli_say("threads also waited %.3f s for a CPU, which --weight off-cpu --preempted adds",
 			(double)offcpu->preempted_ns / NS_PER_SECOND);
 }

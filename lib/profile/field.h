@@ -1,6 +1,6 @@
 /* A tracepoint's numeric field as the weight of its samples. */
-#ifndef PERFMAP_FOLD_FIELD_H
-#define PERFMAP_FOLD_FIELD_H
+#ifndef PERFMAP_PROFILE_FIELD_H
+#define PERFMAP_PROFILE_FIELD_H
 
 #include "lib/perfdata/sample.h"
 

@@ -2,17 +2,17 @@
  * The time that threads spent blocked. A sample taken in the scheduler gives the stack; the SWITCH
  * records that follow it tell when the thread left the CPU, why, and when it came back.
  */
-#ifndef PERFMAP_FOLD_OFFCPU_H
-#define PERFMAP_FOLD_OFFCPU_H
+#ifndef PERFMAP_PROFILE_OFFCPU_H
+#define PERFMAP_PROFILE_OFFCPU_H
 
 #include "lib/perfdata/sample.h"
-#include "perf-scripts/fold/filter.h"
-#include "perf-scripts/fold/profile.h"
+#include "lib/profile/sink.h"
+#include "lib/profile/time_span.h"
 
-/* All zeroes, with the first three set, is an empty one. */
+/* All zeroes, with the first three fields set, is an empty one. */
 struct offcpu {
-	struct profile *profile;
-	const struct filter *filter;
+	const struct sink *sink;
+	struct time_range range; /* a wait counts as far as it lies in this */
 	bool with_preempted;
 	struct u64map by_tid; /* to the index in `waits` */
 	VEC(struct wait) waits;
@@ -22,13 +22,10 @@ struct offcpu {
 
 void offcpu_deinit(struct offcpu *offcpu);
 
-/* Whether the event is sampled as a thread leaves the CPU. */
-bool offcpu_is_switch_event(const struct perf_event *event);
-
 /* Those that return bool fail only when memory runs out. */
 
-/* The thread is about to leave the CPU with this stack. */
-bool offcpu_sample(struct offcpu *offcpu, uint32_t tid, uint32_t stack);
+/* The thread is about to leave the CPU with the stack that the sink gave this handle. */
+bool offcpu_sample(struct offcpu *offcpu, uint32_t tid, uint64_t handle);
 
 /* Takes a SWITCH record of a thread that the filter takes, with its trailer. */
 bool offcpu_switch(struct offcpu *offcpu, const struct perf_record *record,
@@ -37,8 +34,8 @@ bool offcpu_switch(struct offcpu *offcpu, const struct perf_record *record,
 /* The thread has exited: the last time that it leaves the CPU starts no wait. */
 bool offcpu_exit(struct offcpu *offcpu, uint32_t tid);
 
-/* Counts the waits that have not ended, up to `time`. */
-void offcpu_finish(struct offcpu *offcpu, uint64_t time);
+/* Counts the waits that have not ended, up to `time`, and forgets the threads. */
+bool offcpu_finish(struct offcpu *offcpu, uint64_t time);
 
 void offcpu_warn(const struct offcpu *offcpu);
 

@@ -1,6 +1,6 @@
 /* A recording's threads as they are now, for a reader that goes through it in time order. */
-#ifndef PERFMAP_FOLD_THREADS_H
-#define PERFMAP_FOLD_THREADS_H
+#ifndef PERFMAP_PROFILE_THREADS_H
+#define PERFMAP_PROFILE_THREADS_H
 
 #include "lib/base/strset.h"
 #include "lib/perfdata/reader.h"
@@ -16,7 +16,7 @@ void threads_deinit(struct threads *threads);
 /* Takes any record. False when memory runs out. */
 bool threads_take(struct threads *threads, const struct perf_record *record);
 
-/* Perf's: ":TID" if the recording has none. It lasts. NULL when memory runs out. */
+/* The thread's name, or ":TID" as perf prints it. Valid until deinit. NULL when memory runs out. */
 const char *threads_name(struct threads *threads, uint32_t tid);
 
 #endif

@@ -1,4 +1,4 @@
-#include "perf-scripts/fold/field.h"
+#include "lib/profile/field.h"
 
 #include <ctype.h>
 #include <traceevent/event-parse.h>

@@ -1,4 +1,4 @@
-#include "perf-scripts/fold/threads.h"
+#include "lib/profile/threads.h"
 
 #include "lib/perfdata/records.h"
 

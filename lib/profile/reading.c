@@ -1,0 +1,225 @@
+#include "lib/profile/reading.h"
+
+#include "lib/cli/message.h"
+#include "lib/perfdata/features.h"
+#include "lib/perfdata/order.h"
+#include "lib/perfdata/records.h"
+#include "lib/profile/threads.h"
+
+#define RECORDS_PER_PROGRESS 4096
+
+/* The agent's thread does nothing but wait, and would lead an off-CPU profile. */
+#define AGENT_THREAD_NAME "perfmap"
+
+/* What belongs to one recording. */
+struct pass {
+	struct reading *reading;
+	struct perf_reader *reader;
+	const struct perf_meta *meta;
+	struct perf_order *order;
+	struct symbolizer *symbolizer;
+	struct threads threads;
+	struct time_range range;
+	bool prepared;
+	bool had_samples;
+	uint64_t latest; /* the time of the last record */
+};
+
+static void pass_deinit(struct pass *pass)
+{
+	threads_deinit(&pass->threads);
+	symbolizer_free(pass->symbolizer);
+	perf_order_free(pass->order);
+}
+
+void reading_deinit(struct reading *reading)
+{
+	offcpu_deinit(&reading->offcpu);
+	weights_deinit(&reading->weights);
+	events_deinit(&reading->events);
+}
+
+static bool is_off_cpu(const struct reading *reading)
+{
+	return reading->weights.weight == WEIGHT_OFF_CPU;
+}
+
+static bool choose_events(struct reading *reading, const struct perf_meta *meta, struct error *err)
+{
+	bool same = meta->events.count == reading->events.all.count;
+
+	if (!reading->events_chosen) {
+		reading->events_chosen = true;
+		return weights_choose(&reading->weights, &reading->events, reading->query, meta,
+				      reading->one_measure, err);
+	}
+	for (size_t i = 0; same && i < meta->events.count; i++) {
+		const char *name = meta->events.items[i]->name;
+
+		same = !name || span_starts(span_of(reading->events.all.items[i].name), name);
+	}
+	return same || error_set(err, "its events are not those of the recording before it");
+}
+
+/* As late as can be, since a pipe describes its events and its clock in its first records. */
+static bool prepare(struct pass *pass, struct error *err)
+{
+	struct reading *reading = pass->reading;
+	uint64_t wall = 0, clock = 0;
+
+	if (pass->prepared)
+		return true;
+	pass->prepared = true;
+	reading->has_wall_clock = perf_feature_clock_pair(pass->meta, &wall, &clock);
+	reading->to_wall = wall - clock;
+	if (!choose_events(reading, pass->meta, err) ||
+	    !time_span_locate(&reading->query->filter.span, pass->latest,
+			      reading->has_wall_clock ? &reading->to_wall : NULL, &pass->range,
+			      err))
+		return error_prefix(err, "%s", perf_reader_name(pass->reader));
+	reading->offcpu.sink = &reading->sink;
+	reading->offcpu.range = pass->range;
+	reading->offcpu.with_preempted = reading->query->with_preempted;
+	return reading->sink.begin(reading->sink.context, pass->symbolizer) || error_nomem(err);
+}
+
+/* A wait that began before the span asked for may reach into it. */
+static bool is_wanted(const struct pass *pass, const struct perf_sample *sample, const char *name)
+{
+	if (is_off_cpu(pass->reading)
+		    ? sample->pid != sample->tid && strcmp(name, AGENT_THREAD_NAME) == 0
+		    : sample->time < pass->range.from)
+		return false;
+	return sample->time <= pass->range.to &&
+	       filter_takes_task(&pass->reading->query->filter, sample->pid, sample->tid, name);
+}
+
+static bool take_sample(struct pass *pass, const struct perf_sample *sample, struct error *err)
+{
+	struct reading *reading = pass->reading;
+	const struct sink *sink = &reading->sink;
+	struct origin origin = {
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.process_name = threads_name(&pass->threads, sample->pid),
+		.thread_name = threads_name(&pass->threads, sample->tid),
+	};
+	struct weighing weighing = { .time = sample->time };
+	struct stack stack;
+
+	if (!origin.process_name || !origin.thread_name)
+		return error_nomem(err);
+	if (!reading->events.all.items[sample->event->index].wanted ||
+	    !is_wanted(pass, sample, origin.thread_name))
+		return true;
+	if (!symbolize(pass->symbolizer, sample, &stack, err))
+		return false;
+	pass->had_samples = true;
+	origin.event = events_count_sample(&reading->events, sample->event->index, stack.count);
+	if (!sink->keep(sink->context, &origin, &stack, &weighing.handle))
+		return error_nomem(err);
+	if (is_off_cpu(reading))
+		return offcpu_sample(&reading->offcpu, sample->tid, weighing.handle) ||
+		       error_nomem(err);
+	weighing.weight = weights_of(&reading->weights, sample);
+	weighing.turn = stack.turn;
+	return sink->weigh(sink->context, &weighing) || error_nomem(err);
+}
+
+/* A thread's return always counts, even if it has a name by now that the filter would not take. */
+static bool take_switch(struct pass *pass, const struct perf_record *record)
+{
+	struct perf_sample trailer;
+	const char *name;
+
+	if (!perf_sample_parse_trailer(pass->meta, record, &trailer))
+		return true;
+	name = threads_name(&pass->threads, trailer.tid);
+	if (!name)
+		return false;
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT && !is_wanted(pass, &trailer, name))
+		return true;
+	return offcpu_switch(&pass->reading->offcpu, record, &trailer);
+}
+
+static bool is_switch(const struct perf_record *record)
+{
+	return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
+static bool take_other(struct pass *pass, const struct perf_record *record, struct error *err)
+{
+	struct reading *reading = pass->reading;
+	struct perf_task task;
+
+	reading->lost += perf_lost_count(record);
+	if (is_switch(record))
+		return !is_off_cpu(reading) || take_switch(pass, record) || error_nomem(err);
+	if (!threads_take(&pass->threads, record) ||
+	    (record->type == PERF_RECORD_EXIT && perf_task_parse(record, &task) &&
+	     !offcpu_exit(&reading->offcpu, task.tid)))
+		return error_nomem(err);
+	return symbolizer_take(pass->symbolizer, record, err);
+}
+
+static enum perf_read take_record(struct pass *pass, const struct perf_record *record,
+				  struct error *err)
+{
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	struct perf_sample sample;
+
+	pass->latest = MAX(pass->latest, perf_record_time(pass->meta, record));
+	if ((is_sample || is_switch(record)) && !prepare(pass, err))
+		return PERF_READ_FAILED;
+	if (is_sample && (!perf_sample_parse(pass->meta, record, &sample) ||
+			  sample.event->index >= pass->reading->events.all.count)) {
+		perf_reader_blame(pass->reader, record, err);
+		return PERF_READ_CUT;
+	}
+	return (is_sample ? take_sample(pass, &sample, err) : take_other(pass, record, err))
+		       ? PERF_READ_RECORD
+		       : PERF_READ_FAILED;
+}
+
+static enum perf_read take_records(struct pass *pass, struct error *err)
+{
+	CLEANUP(progress_deinit) struct progress progress;
+	enum perf_read result = PERF_READ_RECORD;
+	struct perf_record record;
+
+	progress_init(&progress);
+	for (uint64_t count = 0; result == PERF_READ_RECORD; count++) {
+		if (count % RECORDS_PER_PROGRESS == 0)
+			progress_bytes(&progress, "reading", perf_reader_position(pass->reader),
+				       perf_reader_total(pass->reader));
+		result = perf_order_next(pass->order, &record, err);
+		if (result == PERF_READ_RECORD)
+			result = take_record(pass, &record, err);
+	}
+	return result;
+}
+
+enum perf_read reading_take(struct reading *reading, struct perf_reader *reader, struct error *err)
+{
+	CLEANUP(pass_deinit)
+	struct pass pass = { reading, reader, .meta = perf_reader_meta(reader),
+			     .order = perf_order_new(reader) };
+	const struct sink *sink = &reading->sink;
+	enum perf_read result;
+
+	if (!(pass.order || error_nomem(err)) ||
+	    !(pass.symbolizer = symbolizer_new(reader, &reading->options, err)))
+		return PERF_READ_FAILED;
+	result = take_records(&pass, err);
+	if (result == PERF_READ_FAILED || (result == PERF_READ_END && !prepare(&pass, err)))
+		return PERF_READ_FAILED;
+	if (!offcpu_finish(&reading->offcpu, pass.latest) ||
+	    (pass.had_samples && sink->end && !sink->end(sink->context, pass.symbolizer))) {
+		error_nomem(err);
+		return PERF_READ_FAILED;
+	}
+	if (pass.had_samples && !reading->has_warned)
+		symbolizer_warn(pass.symbolizer);
+	reading->has_warned |= pass.had_samples;
+	return result;
+}
