@@ -1,0 +1,1 @@
+$(eval $(call program,summary,$(call sources,perf-scripts/summary),libtraceevent))
