@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Folding deep stacks, beside perf's own script and at ten times the input.
+# Folding deep stacks, beside perf's own script and at ten times the input; summary and exports.
 # shellcheck source=bench.bash
 source "$(dirname "$0")/bench.bash"
 
@@ -44,6 +44,14 @@ measure perfmap-fold -i large.data
 figure 'perfmap-fold, ten times the samples' "$CPU s, $MEMORY MiB"
 goal 'time at ten times the samples' "$(calc "$CPU / $usual")" '<= 12'
 goal 'memory at ten times the samples' "$(calc "$MEMORY / $usual_memory")" '<= 2'
+
+folding=$CPU
+for words in summary 'export --format=pprof' 'export --format=cpuprofile'; do
+	read -r tool option <<<"$words"
+	measure "perfmap-$tool" -i large.data ${option:+"$option"}
+	figure "perfmap-$words, the same samples" "$CPU s, $MEMORY MiB"
+	goal "perfmap-$words / perfmap-fold" "$(calc "$CPU / $folding")" '<= 2'
+done
 
 # compose FILE COUNT: that many stacks of 40 frames, all different.
 compose() {
