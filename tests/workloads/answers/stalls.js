@@ -1,0 +1,47 @@
+// usage: stalls.js immediate|timer|http|async [PERIOD_MS]
+// A loop that is always busy with turns of 2 ms, all in one function. With a period, a turn of
+// 300 ms comes that often, and its true start and length are printed.
+"use strict";
+
+const http = require("node:http");
+
+const [kind, period] = process.argv.slice(2);
+const now = () => Number(process.hrtime.bigint()) / 1e9;
+let due = period ? now() + period / 1000 : Infinity;
+
+function serve() {
+	for (const end = now() + 0.002; now() < end;)
+		globalThis.kept = JSON.stringify({ end });
+}
+
+function rebuildIndex(start) {
+	while (now() < start + 0.3)
+		globalThis.kept = new Array(100).fill(start).map(String);
+}
+
+function turn() {
+	const start = now();
+
+	if (start < due)
+		return serve();
+	rebuildIndex(start);
+	console.log("stall", start, now() - start);
+	due = start + period / 1000;
+}
+
+const kinds = {
+	immediate: () => setImmediate(function again() { turn(); setImmediate(again); }),
+	timer: () => setInterval(turn, 1),
+	async: async () => { for (;;) { await new Promise(setImmediate); turn(); } },
+	http: () => {
+		const agent = new http.Agent({ keepAlive: true });
+		const server = http.createServer((request, response) => { turn(); response.end(); });
+		const ask = () => http.get({ host: "127.0.0.1", port: server.address().port, agent },
+			response => response.resume().on("end", ask));
+
+		server.listen(0, "127.0.0.1", ask);
+	},
+};
+
+kinds[kind]();
+console.log("ready");
