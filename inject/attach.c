@@ -59,6 +59,7 @@ static bool find_or_wake(struct attach *attach, struct error *err)
 	for (uint64_t time = by_ptrace ? FIRST_WAKE_TIME : target->request->timeout;
 	     attach->channel->fd < 0; time *= 2) {
 		if (!target_recognise(target, err) || !target_check_running(target, err) ||
+		    !target_check_room(target, err) ||
 		    !(by_ptrace ? wake_by_ptrace : wake_by_inspector)(target, err) ||
 		    !await_agent(attach, monotonic_ns() + time, err))
 			return false;
@@ -75,7 +76,8 @@ static bool give_first_orders(struct attach *attach, struct error *err)
 		return false;
 	attach->started = true;
 	memcpy(control->holders, attach->inherited.holders, sizeof(control->holders));
-	if (target->reason_not_to_fork && target->request->listing != LIST_IN_PLACE)
+	if (target->reason_not_to_fork && target->request->listing != LIST_IN_PLACE &&
+	    !(control->orders.flags & ORDER_LOW_MEMORY))
 		cli_warn("%d: listing in place, so the pause will be longer: %s", target->pid,
 			 target->reason_not_to_fork);
 	return true;
@@ -212,7 +214,8 @@ static bool is_renewal(const struct attach *attach)
 {
 	const struct request *request = attach->target->request;
 
-	return request->holder && lease_is_held(&attach->channel->control, lease_token(request));
+	return request->holder && !request->fresh &&
+	       lease_is_held(&attach->channel->control, lease_token(request));
 }
 
 static enum result renew(struct attach *attach, struct error *err)
@@ -236,7 +239,7 @@ static enum result greet(struct attach *attach, struct error *err)
 	if (!channel_await_answer(attach->channel, attach->target, err))
 		return FAILED;
 	if (attach->channel->control.report.state == AGENT_HALTED ||
-	    attach->channel->control.report.unlinked)
+	    attach->channel->control.report.unlinked || attach->target->request->fresh)
 		return restart(attach, err);
 	return DONE;
 }

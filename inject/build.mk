@@ -5,7 +5,7 @@ INJECT_SOURCES := $(filter-out $(INJECT_STAND_INS) $(INJECT_INSPECTOR) inject/ag
 AGENT := $(B)/obj/inject/agent.so
 
 ifneq ($(ARCH),x86_64)
-$(eval $(call program,inject,inject/main.c inject/unsupported.c inject/limits/cgroup.c inject/checks/seccomp_filter.c))
+$(eval $(call program,inject,inject/main.c inject/unsupported.c $(call sources,inject/limits) inject/checks/seccomp_filter.c))
 else ifdef NO_WSLAY
 $(eval $(call program,inject,$(INJECT_SOURCES) inject/inspector/route_absent.c))
 else
@@ -15,7 +15,8 @@ endif
 
 # The agent runs on whichever libc the target has, so it names none, and is built without the
 # hardening and instrumentation that would tie it to ours. The linker keeps only what it uses of lib/.
-AGENT_SOURCES := $(call sources,inject/agent) $(addprefix lib/,base/hash.c base/span.c base/text.c \
+AGENT_SOURCES := $(call sources,inject/agent) $(call sources,inject/limits) \
+	$(addprefix lib/,base/hash.c base/span.c base/text.c \
 	base/vec.c map/journal.c map/map.c)
 AGENT_CFLAGS := -O2 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-fno-omit-frame-pointer -fno-stack-protector -U_FORTIFY_SOURCE
@@ -52,6 +53,9 @@ $(B)/tests/fake-node-musl: tests/workloads/fake_node.c
 
 STRESS_CYCLES ?= 1000
 STRESS_KILLS ?= 300
+STRESS_REPEATS ?= 20
 .PHONY: stress
-stress: $(B)/bin/perfmap-inject
+stress: $(B)/bin/perfmap-inject $(B)/tests/fake-node-glibc
+	PERFMAP_BUILD=$(abspath $(B)) bats tests/stress/limits.bats
+	PERFMAP_BUILD=$(abspath $(B)) tests/stress/repeat $(STRESS_REPEATS)
 	PERFMAP_BUILD=$(abspath $(B)) tests/stress/run $(STRESS_CYCLES) $(STRESS_KILLS)

@@ -19,6 +19,7 @@ static const char help[] =
 	"      --via ROUTE          ptrace (default), or inspector, on which Node prints\n"
 	"      --timeout SECONDS    give up on a process after this long (20)\n"
 	"      --max-size SIZE      stop when the logs are this large (256M; 64M in a tmpfs)\n"
+	"      --fresh              start new logs and list again, also if it is logging\n"
 	"      --list WHERE         auto (default), child or in-place: where the heap is walked\n"
 	"      --no-deopt           never deoptimise, even if a running loop stays unnamed\n"
 	"      --trust-seccomp      attach although the seccomp filter cannot be read\n"
@@ -43,6 +44,7 @@ enum {
 	OPTION_VIA,
 	OPTION_TIMEOUT,
 	OPTION_MAX_SIZE,
+	OPTION_FRESH,
 	OPTION_LIST,
 	OPTION_NO_DEOPT,
 	OPTION_TRUST_SECCOMP,
@@ -58,6 +60,7 @@ static const struct option options[] = {
 	{ "via", required_argument, NULL, OPTION_VIA },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
 	{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
+	{ "fresh", no_argument, NULL, OPTION_FRESH },
 	{ "list", required_argument, NULL, OPTION_LIST },
 	{ "no-deopt", no_argument, NULL, OPTION_NO_DEOPT },
 	{ "trust-seccomp", no_argument, NULL, OPTION_TRUST_SECCOMP },
@@ -123,6 +126,9 @@ static bool check(const struct request *request, struct error *err)
 		return error_set(err, "--lease does not go with --once, --stop or --status");
 	if (request->holder && (request->action == ACTION_ONCE || request->action == ACTION_STATUS))
 		return error_set(err, "--holder does not go with --once or --status");
+	if (request->fresh && (request->preload || request->action == ACTION_STOP ||
+			       request->action == ACTION_STATUS))
+		return error_set(err, "--fresh does not go with --preload, --stop or --status");
 	if (!request->preload)
 		return request->pids.count || error_set(err, "give the PID of a Node.js process");
 	if (request->pids.count || request->action == ACTION_ONCE ||
@@ -158,6 +164,8 @@ static bool take(void *settings, int key, const char *value, struct error *err)
 	case OPTION_PRELOAD:
 		request->preload = value;
 		return true;
+	case OPTION_FRESH:
+		return request->fresh = true;
 	case OPTION_NO_DEOPT:
 		return request->no_deopt = true;
 	case OPTION_TRUST_SECCOMP:

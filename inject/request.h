@@ -36,6 +36,7 @@ struct request {
 	uint64_t size_limit; /* 0: the default */
 	const char *holder;
 	const char *preload;
+	bool fresh;
 	bool no_deopt;
 	bool trust_seccomp;
 	bool quiet;

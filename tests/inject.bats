@@ -351,7 +351,7 @@ names_stuck_loops() {
 	lacks "$output" GLIBC
 	# All of these are in glibc 2.17 and in musl 1.1.
 	for name in $(nm -Du folder/perfmap-agent.node | awk '$1 == "U" { print $2 }'); do
-		[[ $name =~ ^(__errno_location|bcmp|calloc|clock_gettime|free|mem(r?chr|cmp|cpy|mem|move|set)|mmap|pthread_(create|detach)|realloc|sigaction|v?snprintf|str(chr|len)|syscall)$ ]] ||
+		[[ $name =~ ^(__errno_location|bcmp|clock_gettime|mem(r?chr|cmp|cpy|mem|move|set)|pthread_(create|detach|attr_(init|destroy|setstacksize))|sigaction|v?snprintf|str(chr|len)|syscall)$ ]] ||
 			{ echo "$name" && false; }
 	done
 }

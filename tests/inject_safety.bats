@@ -7,49 +7,9 @@ load inject
 # Numbers of x86-64 system calls.
 OPEN=2 FCNTL=72 MEMFD_CREATE=319 PTRACE=101 WAIT4=61 REBOOT=169
 
-teardown() {
-	local group
-
-	for group in "${GROUPS_MADE[@]}"; do
-		thaw "$group"
-	done
-	leave_sandbox
-	for group in "${GROUPS_MADE[@]}"; do
-		wait_until rmdir "$group" 2>/dev/null
-	done
-}
-
-# make_group CONTROLLER sets GROUP to a new cgroup below ours, and IN_GROUP to a prefix that joins it.
-make_group() {
-	local own
-
-	if own=$(grep -E "^[0-9]+:([^:]*,)?$1[,:]" /proc/self/cgroup); then
-		GROUP=/sys/fs/cgroup/$1${own#*:*:}
-	else
-		GROUP=$(findmnt -nft cgroup2 -o TARGET)$(sed -n 's/^0:://p' /proc/self/cgroup)
-		[[ $1 == freezer || $1 == unified ]] || grep -qw "$1" "$GROUP/cgroup.subtree_control" ||
-			skip "the kernel gives no $1 controller to groups below ours"
-	fi
-	GROUP=$(mktemp -d "$GROUP/perfmap-test.XXXXXX") || skip "the kernel lets us make no cgroup"
-	GROUPS_MADE+=("$GROUP")
-	# shellcheck disable=SC2016
-	IN_GROUP=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$GROUP")
-}
-
-# set_in GROUP VERSION-1-FILE VALUE VERSION-2-FILE VALUE
-set_in() {
-	if [ -e "$1/$2" ]; then echo "$3" >"$1/$2"; elif [ -e "$1/$4" ]; then echo "$5" >"$1/$4"; fi
-}
+teardown() { leave_sandbox_and_groups; }
 
 is_stopped() { [ "$(cut -d' ' -f3 /proc/"$PID"/task/*/stat | sort -u)" = T ]; }
-thaw() { set_in "$1" freezer.state THAWED cgroup.freeze 0; }
-
-# own_tmp_script MOUNT-OPTIONS [STEP] prints a script that runs its arguments with a /tmp of their
-# own, in which only the sandbox is as outside.
-own_tmp_script() {
-	echo "exec 9<'$WORK' && mount -t tmpfs -o $1 tmpfs /tmp && mkdir '$WORK' &&
-		mount --no-canonicalize --bind /proc/self/fd/9 '$WORK' && exec 9<&- && ${2:-true} && exec \"\$@\""
-}
 
 @test "injects and stops over and over, and injectors that are killed, leave the target whole" {
 	"$TESTS/stress/run" 15 30

@@ -43,7 +43,7 @@ static void close_handover(void)
 	descriptor_close(&handover[THEIR_END]);
 }
 
-bool link_open(void)
+bool control_open(void)
 {
 	uint64_t deadline = monotonic_ns() + PATIENCE;
 
@@ -53,19 +53,19 @@ bool link_open(void)
 		return false;
 	open_handover();
 	session.report.state = AGENT_WAITING;
-	link_write_report();
-	while (link_read_orders() && !session.orders.serial && monotonic_ns() < deadline)
+	control_write_report();
+	while (control_read_orders() && !session.orders.serial && monotonic_ns() < deadline)
 		sys_sleep(NS_PER_MS);
 	return session.orders.serial != 0;
 }
 
-bool link_adopt(int fd)
+bool control_adopt(int fd)
 {
 	shared = true;
-	return descriptor_adopt(&control, fd) && link_read_orders();
+	return descriptor_adopt(&control, fd) && control_read_orders();
 }
 
-void link_close(void)
+void control_close(void)
 {
 	close_handover();
 	descriptor_close(&control);
@@ -117,7 +117,7 @@ static int open_by_path(struct log_path *log)
 	return -1;
 }
 
-bool link_take_logs(int *journal, int *map)
+bool control_take_logs(int *journal, int *map)
 {
 	int logs[LOGS] = { -1, -1 };
 
@@ -149,7 +149,7 @@ static bool read_once(struct orders *orders)
 		       offsetof(struct control, orders)) == (long)sizeof(*orders);
 }
 
-bool link_read_orders(void)
+bool control_read_orders(void)
 {
 	struct orders first, second;
 
@@ -162,7 +162,7 @@ bool link_read_orders(void)
 	return true;
 }
 
-void link_write_report(void)
+void control_write_report(void)
 {
 	if (shared || memcmp(&written, &session.report, sizeof(written)) == 0 ||
 	    !descriptor_check(&control))

@@ -5,20 +5,20 @@
 #include "lib/base/compiler.h"
 
 /* Makes a control file and waits for an injector's first orders. False if none come. */
-bool link_open(void);
+bool control_open(void);
 
 /* Takes over the control file of a preload folder. Many agents read it, so none writes to it. */
-bool link_adopt(int fd);
+bool control_adopt(int fd);
 
-void link_close(void);
+void control_close(void);
 
 /* Raises the session's fault if it cannot give a journal. `map` may come back as -1. */
-bool link_take_logs(int *journal, int *map);
+bool control_take_logs(int *journal, int *map);
 
 /* Into the session. False if the application has closed the file. */
-bool link_read_orders(void);
+bool control_read_orders(void);
 
 /* From the session, if it has changed. */
-void link_write_report(void);
+void control_write_report(void);
 
 #endif

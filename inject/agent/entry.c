@@ -37,15 +37,17 @@ static bool get_number(void *env, void *object, const char *name, int32_t *out)
 /* No code of the application's has run yet, so there is little to list and no loop to look for. */
 static void serve_this_thread(void)
 {
-	struct isolate *isolate = session.logging && !v8_is_untested() ? v8_own_isolate() : NULL;
+	struct isolate *isolate =
+		session.logging && !v8_is_untested() ? v8_own_isolate(NULL) : NULL;
 	const struct record served = { .kind = RECORD_SERVED,
 				       .time = monotonic_ns(),
 				       .tid = sys_gettid() };
 
-	if (!isolate)
+	if (!isolate || !session_enter())
 		return;
 	session_post(&served, NULL);
 	events_hook(isolate, V8_LIST_EXISTING);
+	session_leave();
 }
 
 /* loader.js leaves its requests in `exports`. The inspector route leaves none. */

@@ -4,15 +4,26 @@
 #include "inject/agent/listing/snapshot.h"
 #include "inject/agent/logs/logs.h"
 #include "inject/agent/session.h"
+#include "inject/agent/sys/allocator.h"
 #include "inject/agent/sys/proc_self.h"
+#include "inject/agent/threads/plan.h"
 #include "inject/agent/threads/probe.h"
-#include "inject/agent/threads/visit.h"
+#include "inject/agent/threads/schedule.h"
+#include "inject/agent/threads/table.h"
+#include "inject/agent/v8/events.h"
 
 #include <pthread.h>
 #include <sys/prctl.h>
 
-#define TICK (20 * NS_PER_MS)
+#define TICK (50 * NS_PER_MS)
+/* An injector that has just given orders is likely to give more, and waits for each answer. */
+#define ATTENTIVE_TICK (10 * NS_PER_MS)
+#define ATTENTIVE_TIME (150 * NS_PER_MS)
 #define BUSY_TICK (2 * NS_PER_MS)
+#define MIN_QUEUE_SIZE (2 * MIB)
+#define MAX_QUEUE_SIZE (32 * MIB)
+/* The program's thread-local storage comes out of it too. */
+#define STACK_SIZE (512 * KIB)
 #define EXIT_PATIENCE NS_PER_SECOND
 /* glibc and musl signal every thread with these to change the user, and wait for each. */
 #define LIBC_SIGNALS (signal_bit(32) | signal_bit(33) | signal_bit(34))
@@ -25,21 +36,24 @@ static _Atomic pid_t owner; /* a child that the application forks has our memory
 static int preloaded_journal;
 static int64_t clock_shift;
 
+static void take_visit(const struct record *record, enum outcome outcome)
+{
+	plan_next_step(record->thread, outcome, record->time, record_payload(record),
+		       record->payload_size / sizeof(uint64_t));
+}
+
 static bool take_record(const struct record *record)
 {
 	enum outcome outcome;
 
-	/* A straggler from an earlier session. */
-	if (record->time < session.started)
-		return true;
 	if (record->kind == RECORD_SNAPSHOT) {
 		if (!snapshot_collect(record, &outcome))
 			return false;
-		threads_visited(record, outcome);
+		take_visit(record, outcome);
 	} else if (record->kind == RECORD_VISIT) {
-		threads_visited(record, record->outcome);
+		take_visit(record, record->outcome);
 	} else if (record->kind == RECORD_SERVED) {
-		threads_served(record->tid);
+		schedule_skip(record->tid);
 	} else {
 		logs_add(record, record_payload(record));
 	}
@@ -49,28 +63,28 @@ static bool take_record(const struct record *record)
 /* False if there is more to come at once. */
 static bool drain(void)
 {
-	uint64_t end = session.queue.head;
+	uint64_t end = session.queue->head;
 	const struct record *record;
 
-	while (session.queue.tail < end && (record = queue_peek(&session.queue)) &&
+	while (session.queue->tail < end && (record = queue_peek(session.queue)) &&
 	       take_record(record))
-		queue_pop(&session.queue);
+		queue_pop(session.queue);
 	logs_flush();
-	return session.queue.tail >= end;
+	return session.queue->tail >= end;
 }
 
 /* With no thread left to serve, only code and moves still matter. */
 static void drain_rest(void)
 {
-	for (const struct record *record; (record = queue_peek(&session.queue));
-	     queue_pop(&session.queue))
+	for (const struct record *record; (record = queue_peek(session.queue));
+	     queue_pop(session.queue))
 		if (record->kind <= RECORD_MOVE)
 			take_record(record);
 }
 
 static bool is_wanted(void)
 {
-	if (!link_read_orders()) {
+	if (!control_read_orders()) {
 		session_fail(FAULT_CLOSED);
 		return false;
 	}
@@ -82,16 +96,22 @@ static void report(enum agent_state state)
 	session.report.state = state;
 	session.report.fault = session.fault;
 	session.report.serial = session.orders.serial;
-	link_write_report();
+	control_write_report();
 }
 
 static void log_while_wanted(void)
 {
+	uint64_t attentive_until = 0;
+
 	for (unsigned int bell = session.bell; is_wanted() && !session.fault; bell = session.bell) {
 		uint64_t pause = drain() ? TICK : BUSY_TICK;
-		uint64_t due = threads_work(), now = monotonic_ns();
+		uint64_t due = schedule_work(), now = monotonic_ns();
 
-		threads_report();
+		if (session.report.serial != session.orders.serial)
+			attentive_until = now + ATTENTIVE_TIME;
+		if (now < attentive_until)
+			pause = MIN(pause, ATTENTIVE_TICK);
+		schedule_report();
 		if (session.fault)
 			break;
 		report(AGENT_LOGGING);
@@ -103,6 +123,8 @@ static const char *stop_reason(void)
 {
 	if (session.fault == FAULT_LIMIT || session.fault == FAULT_WRITE)
 		return "full";
+	if (session.fault == FAULT_HEADROOM)
+		return "memory";
 	if (session.fault)
 		return "fault";
 	if (exiting)
@@ -116,23 +138,36 @@ static void stop_logging(void)
 	drain_rest();
 	logs_close(stop_reason());
 	probe_deinit();
-	while (visits_remain() && !exiting)
+	while (session.users && !exiting)
 		sys_sleep(BUSY_TICK);
 	snapshot_deinit();
-	drain_rest();
-	threads_deinit();
+	table_deinit();
+	if (!session.users)
+		queue_destroy(session.queue);
 }
 
-static void start_logging(void)
+/* The queue is only address space until it fills, but it must not be able to fill the target. */
+static bool start_logging(void)
 {
+	session.room = self_room();
+	session.queue =
+		queue_create(MAX(MIN(room_to_grow(&session.room) / 16 / MIB * MIB, MAX_QUEUE_SIZE),
+				 MIN_QUEUE_SIZE),
+			     false);
+	if (!session.queue) {
+		session_fail(FAULT_MEMORY);
+		return false;
+	}
+	events_init();
 	session.started = monotonic_ns();
 	session.logging = true;
+	return true;
 }
 
 static void serve(int journal, int map, bool attaching)
 {
 	logs_open(journal, map);
-	threads_init(attaching);
+	schedule_init(attaching);
 	log_while_wanted();
 	stop_logging();
 }
@@ -146,9 +181,13 @@ static void serve_injectors(void)
 		 missing ? missing : v8_version());
 	if (missing) {
 		session_fail(FAULT_SYMBOL);
-	} else if (is_wanted() && link_take_logs(&journal, &map)) {
-		start_logging();
-		serve(journal, map, true);
+	} else if (is_wanted() && control_take_logs(&journal, &map)) {
+		if (start_logging()) {
+			serve(journal, map, true);
+		} else {
+			sys_close(journal);
+			sys_close(map);
+		}
 	}
 	for (unsigned int bell = session.bell; session.fault && is_wanted(); bell = session.bell) {
 		report(AGENT_HALTED);
@@ -158,7 +197,8 @@ static void serve_injectors(void)
 
 static void end_session(void)
 {
-	link_close();
+	control_close();
+	allocator_trim();
 	running = false;
 	futex_wake(&running);
 }
@@ -170,7 +210,7 @@ static void *run(void *preloaded)
 	clock_shift = self_clock_shift();
 	if (preloaded)
 		serve(preloaded_journal, -1, false);
-	else if (link_open())
+	else if (control_open())
 		serve_injectors();
 	report(AGENT_OFF);
 	end_session();
@@ -183,6 +223,7 @@ static bool begin_session(void)
 		return false;
 	owner = sys_getpid();
 	session.fault = FAULT_NONE;
+	session.attached = false;
 	session.orders = (struct orders){ 0 };
 	session.report = (struct report){ .pid = owner };
 	return true;
@@ -193,8 +234,13 @@ static bool spawn(void *preloaded)
 {
 	uint64_t mask = sys_set_signal_mask(~LIBC_SIGNALS);
 	pthread_t thread;
-	bool started = pthread_create(&thread, NULL, run, preloaded) == 0;
+	pthread_attr_t small_stack;
+	bool started;
 
+	pthread_attr_init(&small_stack);
+	pthread_attr_setstacksize(&small_stack, STACK_SIZE);
+	started = pthread_create(&thread, &small_stack, run, preloaded) == 0;
+	pthread_attr_destroy(&small_stack);
 	if (started)
 		pthread_detach(thread);
 	sys_set_signal_mask(mask);
@@ -215,12 +261,12 @@ void service_start_preloaded(int control, int journal)
 		return;
 	}
 	preloaded_journal = journal;
-	if (link_adopt(control)) {
-		start_logging();
+	if (control_adopt(control) && start_logging()) {
 		if (spawn(&preloaded_journal))
 			return;
+		session.logging = false;
+		queue_destroy(session.queue);
 	}
-	session.logging = false;
 	sys_close(journal);
 	end_session();
 }

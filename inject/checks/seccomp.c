@@ -19,12 +19,14 @@
 	 CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
 /* Stands for a descriptor that is none of the standard three. */
 #define FD 20
+#define AGENT_SIGNAL 61
 
 enum need {
 	MUST_WORK = 0,
-	MAY_FAIL = 1, /* but not kill */
-	FOR_FORK = 2, /* if it is denied, we list in place */
-	ON_MUSL = 4,  /* only its dlopen() makes the call */
+	MAY_FAIL = 1,  /* but not kill */
+	FOR_FORK = 2,  /* if it is denied, we list in place */
+	ON_MUSL = 4,   /* only its dlopen() makes the call */
+	FOR_READS = 8, /* if it is denied, inlined functions and lines are not described */
 };
 
 struct system_call {
@@ -62,17 +64,25 @@ static const struct system_call calls[] = {
 	CALL(futex, MUST_WORK, 1, FUTEX_WAIT_PRIVATE),
 	CALL(getpid, MUST_WORK, 0),
 	CALL(gettid, MUST_WORK, 0),
-	CALL(tgkill, MUST_WORK, 1, 1, SIGURG),
-	CALL(rt_sigaction, MUST_WORK, SIGURG),
+	CALL(tgkill, MUST_WORK, 1, 1, 0),
+	CALL(rt_tgsigqueueinfo, MUST_WORK, 1, 1, AGENT_SIGNAL),
+	CALL(rt_sigaction, MUST_WORK, AGENT_SIGNAL),
 	CALL(rt_sigprocmask, MUST_WORK, SIG_SETMASK),
 	CALL(rt_sigreturn, MUST_WORK, 0),
 	CALL(clock_nanosleep, MUST_WORK, 0),
 	CALL(exit, MUST_WORK, 0),
+#ifdef SYS_open
 	CALL(open, ON_MUSL, 1, O_RDONLY | O_CLOEXEC),
+#endif
 	CALL(fcntl, ON_MUSL | MAY_FAIL, FD, F_SETFD, FD_CLOEXEC),
 	CALL(newfstatat, MAY_FAIL, FD),
 	CALL(madvise, MAY_FAIL, 1, 1, MADV_DONTNEED),
-	CALL(mremap, MAY_FAIL, 1),
+	CALL(mremap, MUST_WORK, 1),
+	CALL(fstatfs, MAY_FAIL, FD),
+	CALL(timer_create, MAY_FAIL, CLOCK_MONOTONIC),
+	CALL(timer_settime, MAY_FAIL, 0),
+	CALL(timer_delete, MAY_FAIL, 0),
+	CALL(process_vm_readv, FOR_READS, 1),
 	CALL(clone3, MAY_FAIL, 1),
 	CALL(set_robust_list, MAY_FAIL, 1),
 	CALL(prctl, MAY_FAIL, PR_SET_NAME),
@@ -114,6 +124,10 @@ static bool check_filter(struct target *target, const struct sock_filter *progra
 	for (const struct system_call *call = calls; call < calls + ARRAY_SIZE(calls); call++) {
 		if (((call->need & ON_MUSL) && !musl) || !is_denied(call, program, count, &fatal))
 			continue;
+		if (call->need & FOR_READS) {
+			target->forbids_heap_reads = true;
+			continue;
+		}
 		if (call->need & FOR_FORK) {
 			target->reason_not_to_fork = "its seccomp filter forbids a fork";
 			continue;

@@ -7,7 +7,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
-/* What it returns. A program that the kernel would not have accepted kills. */
+/* Returns the seccomp action for this call. An invalid filter counts as KILL. */
 uint32_t filter_run(const struct sock_filter *program, size_t count,
 		    const struct seccomp_data *call);
 

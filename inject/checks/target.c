@@ -1,13 +1,22 @@
 #include "inject/checks/target.h"
 
 #include "inject/limits/cgroup.h"
+#include "inject/limits/room.h"
 #include "lib/base/file.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <sys/mman.h>
 
 #define POLL_INTERVAL NS_PER_MS
+/* Twice what the agent maps at the least: its code, tables, stack and smallest queue. */
+#define AGENT_FOOTPRINT (8 * MIB)
+/*
+ * libuv starts these on first use, and aborts if it cannot. With fewer PIDs left than this, our
+ * thread makes no difference to that.
+ */
+#define LIBUV_POOL_THREADS 4
 /* Yama's setting that not even root can get past. */
 #define YAMA_NO_ATTACH 3
 
@@ -97,11 +106,32 @@ bool target_check_running(const struct target *target, struct error *err)
 		error_code(err, EBUSY, "%d: the process is stopped", pid);
 		return error_hint(err, "if it may run again: kill -CONT %d", pid);
 	}
-	if (cgroup_is_frozen(&target->process)) {
+	if (cgroup_is_frozen(target->process.dir)) {
 		error_code(err, EBUSY, "%d: its cgroup is frozen", pid);
 		return error_hint(err, "thaw it first, as with docker unpause or systemctl thaw");
 	}
 	return true;
+}
+
+bool target_check_room(const struct target *target, struct error *err)
+{
+	const struct room room = room_measure(target->process.dir);
+
+	if (room_to_grow(&room) < AGENT_FOOTPRINT)
+		error_set(err,
+			  "%d: it has only %" PRIu64
+			  " KiB of %s left, too little to load the agent",
+			  target->pid, room_to_grow(&room) / KIB,
+			  room.address_space < room_memory(&room) ? "address space" : "memory");
+	else if (room.pids == LIBUV_POOL_THREADS)
+		error_set(err,
+			  "%d: its cgroup has only the PIDs left that Node's thread pool needs",
+			  target->pid);
+	else
+		return true;
+	return error_hint(
+		err, "raise that limit, or only read the process: perfmap-record --via read -p %d",
+		target->pid);
 }
 
 bool target_pause(const struct target *target, const char *what, struct error *err)

@@ -16,6 +16,7 @@ struct target {
 	struct recogniser recogniser;
 	struct mappings mappings;	/* as of the last target_recognise() */
 	const char *reason_not_to_fork; /* NULL if none is known */
+	bool forbids_heap_reads;	/* its seccomp filter does */
 };
 
 bool target_open(struct target *target, const struct request *request, pid_t pid,
@@ -30,6 +31,9 @@ void target_blame_ending(struct target *target, struct error *err);
 
 /* Fails if it is traced; or, with the code EBUSY, stopped or frozen. It is not ours to wake. */
 bool target_check_running(const struct target *target, struct error *err);
+
+/* Fails if the agent alone could push it into a limit. */
+bool target_check_room(const struct target *target, struct error *err);
 
 /*
  * Sleeps a moment, for a caller that polls. Fails if the process has exited or the time is up; the

@@ -1,10 +1,13 @@
 #include "inject/control/handover.h"
 
-#include "inject/limits/cgroup.h"
+#include "inject/limits/room.h"
 
 #include <stdalign.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+
+/* With less memory left than this, even a small heap is not listed in place. */
+#define LOW_MEMORY (16 * MIB)
 
 /* -1 before Linux 5.6, and without the right to attach. */
 static int take_socket(const struct target *target, int number)
@@ -51,13 +54,16 @@ static struct log_path path_of(const struct logfile *log)
 static uint64_t choose_flags(struct target *target)
 {
 	const struct request *request = target->request;
+	const struct room room = room_measure(target->process.dir);
 
 	if (request->listing == LIST_IN_PLACE)
 		target->reason_not_to_fork = "as asked";
 	if (request->listing == LIST_WHERE_SAFE && !target->reason_not_to_fork)
-		target->reason_not_to_fork = reason_for_no_headroom(&target->process);
+		target->reason_not_to_fork = room_reason_not_to_fork(&room);
 	return (target->reason_not_to_fork ? 0 : ORDER_MAY_FORK) |
-	       (request->no_deopt ? 0 : ORDER_MAY_DEOPT);
+	       (request->no_deopt ? 0 : ORDER_MAY_DEOPT) |
+	       (room_memory(&room) < LOW_MEMORY ? ORDER_LOW_MEMORY : 0) |
+	       (target->forbids_heap_reads ? ORDER_NO_HEAP_READS : 0);
 }
 
 bool handover(struct control *control, struct target *target, struct logfiles *logs,

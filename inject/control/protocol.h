@@ -3,17 +3,18 @@
  * that the agent keeps open, or a file in the folder of --preload that many agents read. Each side
  * writes only its own part, with pwrite(), and injectors take turns under flock().
  *
- * * An agent stays loaded after an upgrade of perfmap, so a new layout needs a new number in all
- * three.
+ * An agent stays loaded after an upgrade of perfmap. So changed code needs a new number in
+ * AGENT_VERSION and AGENT_NAME, and a changed layout needs one in CONTROL_NAME. While the layout
+ * holds, an injector can stop the agents of earlier releases.
  */
 #ifndef PERFMAP_INJECT_CONTROL_PROTOCOL_H
 #define PERFMAP_INJECT_CONTROL_PROTOCOL_H
 
 #include <stdint.h>
 
-#define AGENT_VERSION 1
+#define AGENT_VERSION 2
 #define CONTROL_NAME "perfmap-control-1"
-#define AGENT_NAME "perfmap-agent-1"
+#define AGENT_NAME "perfmap-agent-2"
 /* A pointer to the function that starts the agent's thread; NULL until the library is loaded. */
 #define AGENT_ENTRY "perfmap_agent_entry"
 
@@ -33,6 +34,9 @@ enum order_flag {
 	ORDER_MAY_DEOPT = 2,
 	ORDER_BY_PATH = 4,
 	ORDER_RELEASED = 8, /* `until` was cut short by a stop */
+	ORDER_LOW_MEMORY =
+		16, /* too low to list in place, under a limit that the agent may not see */
+	ORDER_NO_HEAP_READS = 32, /* a seccomp filter forbids process_vm_readv() */
 };
 
 struct orders {
@@ -59,10 +63,12 @@ enum agent_fault {
 	FAULT_CLOSED,  /* the application closed a descriptor of ours */
 	FAULT_OVERRUN, /* code came faster than it could be written */
 	FAULT_MEMORY,
-	FAULT_SIGNALS, /* the application has taken every signal that we could use */
-	FAULT_SYMBOL,  /* V8 lacks a function; see detail */
-	FAULT_LAYOUT,  /* an untested V8 failed its trial; detail is its version */
-	FAULT_UNTRIED, /* an untested V8 cannot be tried without a fork; the same */
+	FAULT_SIGNALS,	/* none is free, or see error_number */
+	FAULT_SYMBOL,	/* V8 lacks a function; see detail */
+	FAULT_LAYOUT,	/* an untested V8 failed its trial; detail is its version */
+	FAULT_UNTRIED,	/* an untested V8 cannot be tried without a fork; the same */
+	FAULT_HEADROOM, /* logs and tables would take too much of the memory that the target has
+			   left */
 };
 
 /* Written inside the target, so injectors treat it as untrusted input. */
@@ -83,7 +89,10 @@ struct report {
 	uint32_t unasked; /* asleep in a call that a signal would upset, so of unknown kind */
 	int32_t unasked_ids[MAX_NAMED_THREADS];
 	uint32_t deoptimised_later; /* any threads, when no injector was waiting for them */
-	char detail[64];
+	char detail[52];
+	uint32_t unlisted;	       /* isolates whose existing code there was no room to list */
+	uint32_t unlisted_after_crash; /* or whose listing killed a child */
+	uint32_t unhooked; /* isolates whose heap is too full for V8 to report new code */
 };
 
 /* Agents never read these: `until` sums them up. */

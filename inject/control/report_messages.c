@@ -43,7 +43,13 @@ static bool describe_cause(const struct target *target, const struct control *co
 		return error_set(err, "code came faster than the logs could be written");
 	case FAULT_MEMORY:
 		return error_set(err, "the agent is out of memory");
+	case FAULT_HEADROOM:
+		error_set(err,
+			  "logging has stopped, to leave the process the memory that it has left");
+		return error_hint(err, "raise its memory limit; logs in a tmpfs count against it");
 	case FAULT_SIGNALS:
+		if (errno)
+			return error_errno(err, "the agent cannot signal the process's threads");
 		return error_set(err, "the application uses every signal that the agent could use");
 	case FAULT_SYMBOL:
 		error_set(err, "its V8 does not export %s", report->detail);
@@ -128,8 +134,32 @@ static void tell_unasked(const struct target *target, const struct report *repor
 		target->pid, text_string(&names), target->pid);
 }
 
+static void tell_omissions(const struct target *target, const struct report *report)
+{
+	static const char advice[] =
+		"to name it by only reading the process: perfmap-record --via read -p";
+
+	if (report->unlisted)
+		cli_warn("%d: existing code is not listed in %" PRIu32
+			 " %s: too little memory or V8 heap is left\n  %s %d",
+			 target->pid, report->unlisted, threads_word(report->unlisted), advice,
+			 target->pid);
+	if (report->unlisted_after_crash)
+		cli_warn(
+			"%d: existing code is not all listed in %" PRIu32
+			" %s: a forked copy died of that, so it was not tried in the process\n  %s %d",
+			target->pid, report->unlisted_after_crash,
+			threads_word(report->unlisted_after_crash), advice, target->pid);
+	if (report->unhooked)
+		cli_warn("%d: new and moved code is not logged in %" PRIu32
+			 " %s: the V8 heap is too near its limit\n  %s %d",
+			 target->pid, report->unhooked, threads_word(report->unhooked), advice,
+			 target->pid);
+}
+
 void tell_later_effects(const struct target *target, const struct report *report)
 {
+	tell_omissions(target, report);
 	if (report->deoptimised_later)
 		cli_say("%d: deoptimised %" PRIu32
 			" %s since the attach, to name code from before it (--no-deopt forbids this)",

@@ -7,7 +7,8 @@
 
 static inline bool report_is_full(const struct report *report)
 {
-	return report->fault == FAULT_LIMIT || report->fault == FAULT_WRITE;
+	return report->fault == FAULT_LIMIT || report->fault == FAULT_WRITE ||
+	       report->fault == FAULT_HEADROOM;
 }
 
 /* Why it has halted. Returns false. */

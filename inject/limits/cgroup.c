@@ -1,14 +1,12 @@
 #include "inject/limits/cgroup.h"
 
-#include "lib/base/file.h"
+#include "inject/limits/kernel_file.h"
 
 #include <fcntl.h>
 
 #define UNLIMITED UINT64_MAX
-/* For the child's own allocations, and for the target's growth while the child lives. */
-#define SPARE_MEMORY (96 * MIB)
-/* The child, our thread, and some that the target may be about to make. */
-#define SPARE_PIDS 8
+/* Version 1 spells "no limit" as a number a little under 2^63. */
+#define VERSION_1_UNLIMITED ((uint64_t)1 << 62)
 
 static bool list_has(struct span list, const char *item)
 {
@@ -38,30 +36,43 @@ static bool find_membership(struct span text, const char *controller, struct spa
 	return *unified;
 }
 
-/*
- * "ID PARENT DEVICE ROOT POINT OPTIONS [TAG]... - TYPE SOURCE OPTIONS". Only a whole tree will do.
- */
-static bool is_mount_of(struct span line, const char *controller, bool unified, struct span *point)
+/* "ID PARENT DEVICE ROOT POINT OPTIONS [TAG]... - TYPE SOURCE OPTIONS" */
+static bool is_mount_of(struct span line, const char *controller, bool unified, struct span *root,
+			struct span *point)
 {
-	struct span root = { 0 }, type;
+	struct span type;
 
 	for (int field = 0; field < 4; field++)
-		root = span_word(&line);
+		*root = span_word(&line);
 	*point = span_word(&line);
 	while (line.size && !span_is(span_word(&line), "-"))
 		;
 	type = span_word(&line);
 	span_word(&line);
-	if (!span_is(root, "/"))
-		return false;
 	return unified ? span_is(type, "cgroup2")
 		       : span_is(type, "cgroup") && list_has(span_word(&line), controller);
+}
+
+/* Docker mounts only a container's own group inside it. Makes `path` relative to such a root. */
+static bool take_off_root(struct span *path, struct span root)
+{
+	struct span rest = *path;
+
+	if (span_is(root, "/"))
+		return true;
+	if (rest.size < root.size || memcmp(rest.data, root.data, root.size) != 0)
+		return false;
+	span_advance(&rest, root.size);
+	if (rest.size && !span_starts(rest, "/"))
+		return false;
+	*path = rest;
+	return true;
 }
 
 enum cgroup_search cgroup_locate(struct cgroup *group, struct span membership, struct span mounts,
 				 const char *controller)
 {
-	struct span path, point;
+	struct span path, root, point;
 
 	if (!find_membership(membership, controller, &path, &group->unified))
 		return CGROUP_NO_CONTROLLER;
@@ -69,7 +80,9 @@ enum cgroup_search cgroup_locate(struct cgroup *group, struct span membership, s
 	if (span_starts(path, "/..") || !span_starts(path, "/"))
 		return CGROUP_OUT_OF_SIGHT;
 	while (mounts.size) {
-		if (!is_mount_of(span_cut(&mounts, '\n'), controller, group->unified, &point))
+		if (!is_mount_of(span_cut(&mounts, '\n'), controller, group->unified, &root,
+				 &point) ||
+		    !take_off_root(&path, root))
 			continue;
 		text_truncate(&group->path, 0);
 		text_add(&group->path, point);
@@ -86,42 +99,33 @@ void cgroup_deinit(struct cgroup *group)
 	text_deinit(&group->path);
 }
 
-static enum cgroup_search locate(struct cgroup *group, const struct process *process,
-				 const char *controller)
+enum cgroup_search cgroup_find(struct cgroup *group, int process, const char *controller)
 {
 	CLEANUP(text_deinit) struct text membership = { 0 };
 	CLEANUP(text_deinit) struct text mounts = { 0 };
 
-	if (!file_read_at(process->dir, "cgroup", &membership))
+	if (!kernel_file_read(process, "cgroup", &membership))
 		return errno == ENOENT ? CGROUP_NO_CONTROLLER : CGROUP_OUT_OF_SIGHT;
-	if (!file_read_at(AT_FDCWD, "/proc/self/mountinfo", &mounts))
+	if (!kernel_file_read(AT_FDCWD, "/proc/self/mountinfo", &mounts))
 		return CGROUP_OUT_OF_SIGHT;
 	return cgroup_locate(group, text_span(&membership), text_span(&mounts), controller);
 }
 
 static bool read_file(const struct cgroup *group, const char *name, struct text *out)
 {
-	AUTO_CLOSE int folder = open(text_string(&group->path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+	CLEANUP(text_deinit) struct text path = { 0 };
 
-	return folder >= 0 && file_read_at(folder, name, out);
+	text_printf(&path, "%s/%s", text_string(&group->path), name);
+	return kernel_file_read(AT_FDCWD, text_string(&path), out);
 }
 
-/* The number after `key` on one of the lines, or the first word if `key` is NULL. */
 static uint64_t read_number(const struct cgroup *group, const char *name, const char *key,
 			    uint64_t otherwise)
 {
-	CLEANUP(text_deinit) struct text text = { 0 };
-	uint64_t number;
+	CLEANUP(text_deinit) struct text path = { 0 };
 
-	if (!read_file(group, name, &text))
-		return otherwise;
-	for (struct span rest = text_span(&text); rest.size;) {
-		struct span line = span_cut(&rest, '\n');
-
-		if (!key || span_is(span_word(&line), key))
-			return span_to_u64(span_word(&line), &number) ? number : otherwise;
-	}
-	return otherwise;
+	text_printf(&path, "%s/%s", text_string(&group->path), name);
+	return kernel_file_number(AT_FDCWD, text_string(&path), key, otherwise);
 }
 
 static uint64_t left_of(uint64_t limit, uint64_t used)
@@ -129,29 +133,28 @@ static uint64_t left_of(uint64_t limit, uint64_t used)
 	return limit == UNLIMITED ? UNLIMITED : limit - MIN(limit, used);
 }
 
-/* Page cache that has gone cold is given up before anything is killed. */
+/* The kernel gives up page cache before it kills. Half of the active cache counts as needed. */
 static uint64_t memory_left(const struct cgroup *group)
 {
-	uint64_t limit, used, cold;
+	const bool v2 = group->unified;
+	const uint64_t hard =
+		read_number(group, v2 ? "memory.max" : "memory.limit_in_bytes", "", UNLIMITED);
+	/* Above memory.high, all its processes are throttled. */
+	const uint64_t high = v2 ? read_number(group, "memory.high", "", UNLIMITED) : UNLIMITED;
+	uint64_t used, cache;
 
-	if (group->unified) {
-		/* Above memory.high, all its processes are throttled. */
-		limit = MIN(read_number(group, "memory.max", NULL, UNLIMITED),
-			    read_number(group, "memory.high", NULL, UNLIMITED));
-		used = read_number(group, "memory.current", NULL, UNLIMITED);
-		cold = read_number(group, "memory.stat", "inactive_file", 0);
-	} else {
-		limit = read_number(group, "memory.limit_in_bytes", NULL, UNLIMITED);
-		used = read_number(group, "memory.usage_in_bytes", NULL, UNLIMITED);
-		cold = read_number(group, "memory.stat", "total_inactive_file", 0);
-	}
-	return left_of(limit, used - MIN(used, cold));
+	if (MIN(hard, high) >= VERSION_1_UNLIMITED)
+		return UNLIMITED;
+	used = read_number(group, v2 ? "memory.current" : "memory.usage_in_bytes", "", UNLIMITED);
+	cache = read_number(group, "memory.stat", v2 ? "inactive_file" : "total_inactive_file", 0) +
+		read_number(group, "memory.stat", v2 ? "active_file" : "total_active_file", 0) / 2;
+	return left_of(MIN(hard, high), used - MIN(used, cache));
 }
 
 static uint64_t pids_left(const struct cgroup *group)
 {
-	return left_of(read_number(group, "pids.max", NULL, UNLIMITED),
-		       read_number(group, "pids.current", NULL, UNLIMITED));
+	return left_of(read_number(group, "pids.max", "", UNLIMITED),
+		       read_number(group, "pids.current", "", UNLIMITED));
 }
 
 /* The root of a cgroup namespace passes for "/" too, but its files give it away. */
@@ -166,7 +169,10 @@ static bool is_true_root(const struct cgroup *group)
 static bool least_up_to_root(struct cgroup *group, uint64_t (*left)(const struct cgroup *),
 			     uint64_t *least)
 {
-	if (access(text_string(&group->path), X_OK) != 0)
+	CLEANUP(text_deinit) struct text nothing = { 0 };
+
+	/* A folder that is there opens, and then cannot be read. */
+	if (!read_file(group, ".", &nothing) && errno != EISDIR)
 		return false;
 	*least = left(group);
 	while (group->path.size > group->mount_size) {
@@ -190,55 +196,15 @@ bool cgroup_free_pids(struct cgroup *group, uint64_t *count)
 	return least_up_to_root(group, pids_left, count);
 }
 
-bool cgroup_is_frozen(const struct process *process)
+bool cgroup_is_frozen(int process)
 {
 	CLEANUP(cgroup_deinit) struct cgroup group = { 0 };
 	CLEANUP(text_deinit) struct text state = { 0 };
 
-	if (locate(&group, process, "freezer") == CGROUP_FOUND &&
+	if (cgroup_find(&group, process, "freezer") == CGROUP_FOUND &&
 	    read_file(&group, "freezer.state", &state) && span_starts(text_span(&state), "FR"))
 		return true;
 	/* Version 2 freezes without a controller, so also beside version 1's. */
-	return locate(&group, process, "unified") == CGROUP_FOUND &&
+	return cgroup_find(&group, process, "unified") == CGROUP_FOUND &&
 	       read_number(&group, "cgroup.events", "frozen", 0);
-}
-
-static bool find_free(const struct process *process, const char *controller,
-		      bool (*measure)(struct cgroup *, uint64_t *), uint64_t *left)
-{
-	CLEANUP(cgroup_deinit) struct cgroup group = { 0 };
-	enum cgroup_search result = locate(&group, process, controller);
-
-	*left = UNLIMITED;
-	return result == CGROUP_NO_CONTROLLER || (result == CGROUP_FOUND && measure(&group, left));
-}
-
-static bool read_kib(int folder, const char *path, const char *key, uint64_t *bytes)
-{
-	CLEANUP(text_deinit) struct text text = { 0 };
-	struct span value;
-
-	if (!file_read_at(folder, path, &text))
-		return false;
-	value = process_status_field(text_span(&text), key);
-	return span_to_u64(span_word(&value), bytes) && !__builtin_mul_overflow(*bytes, KIB, bytes);
-}
-
-const char *reason_for_no_headroom(const struct process *process)
-{
-	uint64_t own, available, memory, pids;
-
-	if (!read_kib(process->dir, "status", "RssAnon", &own) ||
-	    !read_kib(AT_FDCWD, "/proc/meminfo", "MemAvailable", &available) ||
-	    !find_free(process, "memory", cgroup_free_memory, &memory) ||
-	    !find_free(process, "pids", cgroup_free_pids, &pids))
-		return "its cgroup's limits cannot all be seen from here";
-	/* At worst every page is written to while the child lives, and so copied. */
-	if (memory < own + SPARE_MEMORY)
-		return "its cgroup has too little memory left for a copy";
-	if (available < own + SPARE_MEMORY)
-		return "the machine has too little memory left for a copy";
-	if (pids < SPARE_PIDS)
-		return "its cgroup has too few PIDs left";
-	return NULL;
 }

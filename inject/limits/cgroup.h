@@ -2,7 +2,7 @@
 #ifndef PERFMAP_INJECT_LIMITS_CGROUP_H
 #define PERFMAP_INJECT_LIMITS_CGROUP_H
 
-#include "lib/proc/process.h"
+#include "lib/base/text.h"
 
 /* A group's folder, below where its hierarchy is mounted. */
 struct cgroup {
@@ -20,15 +20,17 @@ enum cgroup_search {
 /* `membership` is the text of /proc/PID/cgroup, and `mounts` that of our own mountinfo. */
 enum cgroup_search cgroup_locate(struct cgroup *group, struct span membership, struct span mounts,
 				 const char *controller);
+/* The same for a descriptor of /proc/PID. */
+enum cgroup_search cgroup_find(struct cgroup *group, int process, const char *controller);
 void cgroup_deinit(struct cgroup *group);
 
-/* What is left under the tightest limit of a group and its ancestors. False if some are hidden. */
+/*
+ * Gives what is left under the tightest limit of a group and its ancestors. Returns false if some
+ * of them are hidden, in which case the figure is for the others.
+ */
 bool cgroup_free_memory(struct cgroup *group, uint64_t *bytes);
 bool cgroup_free_pids(struct cgroup *group, uint64_t *count);
 
-bool cgroup_is_frozen(const struct process *process);
-
-/* Why a fork of the process might run into a limit, or NULL if there is known to be room. */
-const char *reason_for_no_headroom(const struct process *process);
+bool cgroup_is_frozen(int process);
 
 #endif

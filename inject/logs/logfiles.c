@@ -1,6 +1,7 @@
 #include "inject/logs/logfiles.h"
 
 #include "inject/control/lease.h"
+#include "inject/limits/room.h"
 #include "lib/base/file.h"
 #include "lib/cli/message.h"
 #include "lib/map/journal.h"
@@ -211,23 +212,30 @@ static void open_map_or_warn(struct logfiles *logs, const struct target *target,
 		logfile_close(map);
 }
 
-/* Half of what is free, since the application may need the same disk. */
-static uint64_t default_limit(const struct logfile *log)
+/* The default is at most half of what is free, since the application may need the same disk. */
+static uint64_t limit_for(const struct logfile *log, const struct target *target)
 {
+	const uint64_t asked = target->request->size_limit;
+	uint64_t limit = asked ? asked : DEFAULT_SIZE_LIMIT;
 	struct statfs space;
-	uint64_t limit;
+	struct room room;
 
-	if (log->fd < 0 || fstatfs(log->fd, &space) != 0 || !space.f_blocks)
-		return DEFAULT_SIZE_LIMIT;
-	limit = space.f_type == TMPFS_MAGIC ? DEFAULT_TMPFS_SIZE_LIMIT : DEFAULT_SIZE_LIMIT;
-	return MIN(limit, size_of(log) + space.f_bavail * (uint64_t)space.f_bsize / 2);
+	if (log->fd < 0 || fstatfs(log->fd, &space) != 0)
+		return limit;
+	if (!asked && space.f_blocks)
+		limit = MIN(limit, size_of(log) + space.f_bavail * (uint64_t)space.f_bsize / 2);
+	if (space.f_type != TMPFS_MAGIC)
+		return limit;
+	/* The agent stops before this, unless the memory limit is one that it cannot see. */
+	room = room_measure(target->process.dir);
+	return MIN(MIN(limit, asked ? asked : DEFAULT_TMPFS_SIZE_LIMIT), room_memory(&room) / 3);
 }
 
-static uint64_t choose_limit(const struct logfiles *logs, const struct request *request)
+static uint64_t choose_limit(const struct logfiles *logs, const struct target *target)
 {
-	uint64_t journal = default_limit(&logs->journal), map = default_limit(&logs->map);
+	uint64_t journal = limit_for(&logs->journal, target), map = limit_for(&logs->map, target);
 
-	return request->size_limit ? request->size_limit : MIN(journal, map);
+	return MIN(journal, map);
 }
 
 /* The old journal is kept for recordings that are not resolved yet. */
@@ -240,9 +248,10 @@ static bool start_afresh(struct logfiles *logs, const struct target *target, boo
 	snprintf(old, sizeof(old), "%s.old", place->name);
 	if (renameat(place->folder, place->name, place->folder, old) != 0)
 		return error_errno(err, "cannot rename %s", place->shown);
-	cli_say("%d: its journal takes up much of the size limit, so it starts afresh; "
-		"the old one is kept as %s.old",
-		target->pid, place->shown);
+	if (!target->request->fresh)
+		cli_say("%d: its journal takes up much of the size limit, so it starts afresh; "
+			"the old one is kept as %s.old",
+			target->pid, place->shown);
 	close_pointee(&logs->journal.fd);
 	return open_journal(&logs->journal, target, by_path, err);
 }
@@ -254,8 +263,9 @@ static bool open_both(struct logfiles *logs, const struct target *target, bool b
 	    !open_journal(&logs->journal, target, by_path, err) || !has_room(&logs->journal, err))
 		return false;
 	open_map_or_warn(logs, target, by_path);
-	logs->size_limit = choose_limit(logs, target->request);
-	return size_of(&logs->journal) <= MAX(logs->size_limit / 2, MIN_SIZE_LIMIT) ||
+	logs->size_limit = choose_limit(logs, target);
+	return size_of(&logs->journal) <=
+		       MAX(target->request->fresh ? 0 : logs->size_limit / 2, MIN_SIZE_LIMIT) ||
 	       start_afresh(logs, target, by_path, err);
 }
 

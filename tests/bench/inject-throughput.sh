@@ -5,10 +5,16 @@ source "$(dirname "$0")/bench.bash"
 # shellcheck source=twins.bash
 source "$TESTS/bench/twins.bash"
 
+agent_ns() { cut -d' ' -f1 "$(dirname "$(grep -lx perfmap /proc/"$1"/task/*/comm)")/schedstat"; }
+
 # The hook leaves when V8 next compiles something, which the signal makes it do.
 hooked() {
+	local ns start
+
 	perfmap-inject "$1"
+	ns=$(agent_ns "$1") start=$EPOCHREALTIME
 	round
+	calc "($(agent_ns "$1") - $ns) / 1e7 / ($EPOCHREALTIME - $start)" >>agent
 	perfmap-inject --stop "$1"
 	rm -f "/tmp/perf-$1".*
 	kill -USR2 "$1"
@@ -16,7 +22,8 @@ hooked() {
 
 start_twins http_server.js /cart/ann
 pairs "$PAIRS" hooked
-figure 'throughput kept' "$RANGE"
-goal 'median share of throughput that is kept, %' "$MEDIAN" '>= 99'
-WARM_UP=$SETTLED pairs "$PAIRS" hooked
-figure 'the same once settled' "$(printf '%.1f' "$MEDIAN") ($RANGE)"
+# The agent's thread shares the twins' CPU, so it slows both alike, and has to be counted apart.
+agent=$(spread <agent | cut -d' ' -f1)
+figure 'throughput kept, beside its twin' "$(printf '%.1f' "$MEDIAN") ($RANGE)"
+figure "the agent's thread, % of a CPU" "$(printf '%.2f' "$agent")"
+goal 'throughput kept from the first second, less that thread, %' "$(calc "$MEDIAN - $agent")" '>= 99'

@@ -74,12 +74,15 @@ static void hidden_ancestors_make_the_room_unknown(void)
 	uint64_t left;
 
 	CHECK(locate(&group, "0::/../other\n", "/", "memory") == CGROUP_OUT_OF_SIGHT);
-	CHECK(locate(&group, "0::/pod/app\n", "/pod", "memory") == CGROUP_OUT_OF_SIGHT);
+	CHECK(locate(&group, "0::/podium\n", "/pod", "memory") == CGROUP_OUT_OF_SIGHT);
 	REQUIRE(locate(&group, "0::/gone\n", "/", "memory") == CGROUP_FOUND);
 	CHECK(!cgroup_free_memory(&group, &left));
 	put("/v2", "cgroup.events", "frozen 0\n");
 	REQUIRE(locate(&group, "0::/\n", "/", "memory") == CGROUP_FOUND);
 	CHECK(!cgroup_free_memory(&group, &left));
+	/* Only a part of the tree is mounted, and its limits still count. */
+	REQUIRE(locate(&group, "0::/outer/pod/app\n", "/outer", "memory") == CGROUP_FOUND);
+	CHECK(!cgroup_free_memory(&group, &left) && left == 150);
 }
 
 /* As container runtimes write theirs: clone is allowed unless it has one of some flags. */

@@ -10,7 +10,11 @@
 #define RECORDS_EACH 30000
 #define LONGEST 1500
 
-static struct queue shared;
+#define QUEUE_SIZE (8 * MIB)
+/* Several blocks. */
+#define MAX_PAYLOAD (200 * KIB)
+
+static struct queue *shared;
 
 static uint32_t size_for(uint64_t serial)
 {
@@ -27,7 +31,7 @@ static void *write_records(void *number)
 					       .address = *(uint64_t *)number };
 
 		memset(payload, (int)(serial | 1), sizeof(payload));
-		while (!queue_push(&shared, &record, payload))
+		while (!queue_push(shared, &record, payload))
 			sched_yield();
 	}
 	return NULL;
@@ -54,14 +58,14 @@ static void records_of_many_writers_arrive_whole_and_in_order(void)
 		REQUIRE(pthread_create(&writers[i], NULL, write_records, &numbers[i]) == 0);
 	}
 	for (size_t count = 0; count < (size_t)WRITERS * RECORDS_EACH; count++) {
-		while (!(record = queue_peek(&shared)))
+		while (!(record = queue_peek(shared)))
 			sched_yield();
 		CHECK(is_intact(record) && record->time == next[record->address % WRITERS]++);
-		queue_pop(&shared);
+		queue_pop(shared);
 	}
 	for (size_t i = 0; i < WRITERS; i++)
 		pthread_join(writers[i], NULL);
-	CHECK(shared.head > QUEUE_SIZE && !queue_peek(&shared));
+	CHECK(shared->head > QUEUE_SIZE && !queue_peek(shared));
 }
 
 static void a_full_queue_refuses_and_loses_nothing(void)
@@ -71,14 +75,14 @@ static void a_full_queue_refuses_and_loses_nothing(void)
 	const struct record *oldest;
 	uint64_t read = 0;
 
-	while (queue_push(&shared, &record, payload))
+	while (queue_push(shared, &record, payload))
 		record.time++;
 	CHECK(record.time > QUEUE_SIZE / MAX_PAYLOAD * 9 / 10);
 	/* It stays nearly full while the reader gives blocks back. */
-	for (; (oldest = queue_peek(&shared)); read++) {
+	for (; (oldest = queue_peek(shared)); read++) {
 		CHECK(oldest->time == read && *(const char *)record_payload(oldest) == 1);
-		queue_pop(&shared);
-		if (read < 100 && queue_push(&shared, &record, payload))
+		queue_pop(shared);
+		if (read < 100 && queue_push(shared, &record, payload))
 			record.time++;
 	}
 	CHECK_EQUAL(read, record.time);
@@ -86,7 +90,9 @@ static void a_full_queue_refuses_and_loses_nothing(void)
 
 int main(void)
 {
+	shared = queue_create(QUEUE_SIZE, true);
 	RUN(records_of_many_writers_arrive_whole_and_in_order);
 	RUN(a_full_queue_refuses_and_loses_nothing);
+	queue_destroy(shared);
 	return unit_finish();
 }

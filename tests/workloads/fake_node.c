@@ -2,15 +2,24 @@
  * fake-node [VERSION [FAULT]] has Node's threads and the V8 functions that the agent calls, and
  * nothing else. It stands in for what Debian cannot give us: a Node on musl, and future versions.
  *
- * * FAULT is "shifted", for events with a field more in front, or "moving", for a listing that runs
- * a collection in its forked child.
+ * FAULT is one of:
+ *   shifted    events have a field more in front
+ *   moving     a listing runs a collection in its forked child
+ *   crashing   a listing aborts
+ *   waking     a listing writes to an eventfd, and aborts if that fails in any way
+ *   remapping  a page of the heap is freed just before the fork, and malloc() gets its place
+ *   exec       it runs itself anew at a moment when a signal is pending
  */
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define POLL_EVENTS 1024
@@ -31,12 +40,27 @@ static char the_isolate;
 static _Thread_local void *current;
 static handler_function *handler;
 static pid_t own_pid;
+static int waker;
+static void *heap_page;
+
+static bool has_fault(const char *name)
+{
+	return strcmp(fault, name) == 0;
+}
+
+static void *map_page(void *address, int flags, int advice)
+{
+	void *page = mmap(address, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+
+	madvise(page, 1, advice);
+	return page;
+}
 
 static void emit(struct event event)
 {
 	event.isolate = &the_isolate;
 	if (handler)
-		handler(strcmp(fault, "shifted") == 0 ? (void *)&event : &event.type);
+		handler(has_fault("shifted") ? (void *)&event : &event.type);
 }
 
 static void emit_code(uint64_t start, const char *name)
@@ -97,6 +121,8 @@ EXPORTED(void, get_builtins_range, "_ZN2v87Isolate20GetEmbeddedCodeRangeEPPKvPm"
 EXPORTED(void, get_stack_sample,
 	 "_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE", void)
 {
+	if (heap_page)
+		map_page(heap_page, MAP_FIXED, MADV_NORMAL);
 }
 
 EXPORTED(void, set_handler,
@@ -109,9 +135,10 @@ EXPORTED(void, set_handler,
 	handler = new_handler;
 	if (!list_existing)
 		return;
+	if (has_fault("crashing") || (has_fault("waking") && eventfd_write(waker, 1) != 0))
+		abort();
 	emit_code(0x1000, "Builtin:Abort");
-	for (; strcmp(fault, "moving") == 0 && getpid() != own_pid && address < 0x4000;
-	     address += 0x1000)
+	for (; has_fault("moving") && getpid() != own_pid && address < 0x4000; address += 0x1000)
 		emit((struct event){ .type = 1,
 				     .start = address,
 				     .size = 0x40,
@@ -133,6 +160,32 @@ static void *run_loop(void *isolate)
 	return NULL;
 }
 
+static bool has_pending_signal(void)
+{
+	sigset_t pending;
+
+	sigemptyset(&pending);
+	sigpending(&pending);
+	return !sigisemptyset(&pending);
+}
+
+/* It blocks signals half of the time, so one of the agent's will be caught on its way. */
+static void exec_with_signal_pending(const char *program)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	do {
+		sigprocmask(SIG_UNBLOCK, &all, NULL);
+		for (int i = 0; i < 200; i++)
+			has_pending_signal();
+		sigprocmask(SIG_BLOCK, &all, NULL);
+		for (int i = 0; i < 200; i++)
+			has_pending_signal();
+	} while (!has_pending_signal());
+	execl(program, program, version, "after-exec", NULL);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t timers;
@@ -140,10 +193,20 @@ int main(int argc, char **argv)
 	version = argc > 1 ? argv[1] : version;
 	fault = argc > 2 ? argv[2] : fault;
 	own_pid = getpid();
+	if (has_fault("after-exec"))
+		return puts(has_pending_signal() ? "a signal is pending" : "survived") < 0;
+	if (has_fault("waking"))
+		waker = eventfd(0, 0);
+	if (has_fault("remapping")) {
+		map_page((void *)0x300000000000, 0, MADV_DONTFORK);
+		heap_page = map_page(NULL, 0, MADV_DONTFORK);
+	}
 	loop = epoll_create1(0);
 	pthread_create(&timers, NULL, run_loop, NULL);
 	puts("ready");
 	fflush(stdout);
+	if (has_fault("exec"))
+		exec_with_signal_pending(argv[0]);
 	run_loop(&the_isolate);
 	return 0;
 }

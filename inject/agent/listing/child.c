@@ -39,8 +39,9 @@ static const struct sock_filter confinement[] = {
 	ALLOW(gettid),
 	ALLOW(rt_sigprocmask),
 	ALLOW(exit_group),
-	/* libuv aborts when it cannot wake a loop, but for this reason. */
-	IF_EQUAL(SYS_write, SECCOMP_RET_ERRNO | EAGAIN),
+	ALLOW(rt_sigreturn),
+	ALLOW(process_vm_readv),
+	IF_EQUAL(SYS_write, SECCOMP_RET_TRAP),
 	UNLESS_EQUAL(SYS_futex, SECCOMP_RET_ERRNO | EPERM),
 	LOAD(args[1]),
 	BPF_STMT(BPF_ALU | BPF_AND | BPF_K, (uint32_t)FUTEX_CMD_MASK),
@@ -49,28 +50,45 @@ static const struct sock_filter confinement[] = {
 	RETURN(SECCOMP_RET_TRAP),
 };
 
-static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGSYS };
+static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT };
 
-static struct {
-	struct listing *listing;
-	struct isolate *isolate;
-	bool saw_builtin;
-} child;
+static struct child_job child;
+static bool saw_builtin;
 
-/* Also the handler of every crash, which keeps it from the application's and the kernel's logs. */
-static _Noreturn void leave(int status)
+static _Noreturn void leave(enum child_ending ending)
 {
 	for (;;)
-		syscall(SYS_exit_group, status);
+		syscall(SYS_exit_group, ending);
 }
 
-static void catch_crashes(void)
+/* It keeps the crash from the application's handlers and from the kernel's log. */
+static void on_crash(int number)
 {
-	const struct sigaction action = { .sa_handler = leave };
-	uint64_t mask = UINT64_MAX;
+	(void)number;
+	leave(CHILD_CRASHED);
+}
 
+/*
+ * V8 posts tasks as it lists, and libuv then writes to a descriptor to wake a loop. libuv's
+ * versions answer a failure in different ways, most by aborting, so the write seems to succeed.
+ */
+static void on_trapped_call(int number, siginfo_t *info, void *context)
+{
+	(void)number;
+	if (info->si_syscall != SYS_write)
+		leave(info->si_syscall == SYS_futex ? CHILD_HINDERED : CHILD_CRASHED);
+	context_set_result(context, context_third_argument(context));
+}
+
+static void catch_signals(void)
+{
+	const struct sigaction crash = { .sa_handler = on_crash };
+	const struct sigaction trap = { .sa_sigaction = on_trapped_call, .sa_flags = SA_SIGINFO };
+	uint64_t mask = ~signal_bit(SIGSYS);
+
+	sigaction(SIGSYS, &trap, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
-		sigaction(fatal_signals[i], &action, NULL);
+		sigaction(fatal_signals[i], &crash, NULL);
 		mask &= ~signal_bit(fatal_signals[i]);
 	}
 	sys_set_signal_mask(mask);
@@ -108,7 +126,7 @@ static bool confine(pid_t parent)
 	const struct sock_fprog filter = { ARRAY_SIZE(confinement),
 					   (struct sock_filter *)confinement };
 
-	catch_crashes();
+	catch_signals();
 	close_descriptors();
 	volunteer_for_oom_killer();
 	set_option(PR_SET_NAME, (uintptr_t) "perfmap-list", NULL);
@@ -119,12 +137,19 @@ static bool confine(pid_t parent)
 
 static void list_event(const struct code_event *event)
 {
+	CLEANUP(text_deinit) struct text payload = { 0 };
 	struct record record;
 
 	if (!event_to_record(event, &record))
 		return;
-	while (!queue_push(&child.listing->queue, &record,
-			   record.payload_size ? event->name : NULL))
+	while (queue_backlog(child.queue) > child.queue->size / 16)
+		sys_sleep(NS_PER_MS);
+	if (record.kind != RECORD_MOVE) {
+		event_add_payload(event, child.parent_thread, child.queue, &record, &payload);
+		if (record.payload_size < record.name_size)
+			leave(CHILD_CRASHED);
+	}
+	while (!queue_push(child.queue, &record, payload.data))
 		sys_sleep(NS_PER_MS);
 }
 
@@ -134,19 +159,25 @@ static void try_event(const struct code_event *event)
 		return;
 	if (event->isolate != child.isolate || event->code_type > V8_WASM_CODE || !event->start ||
 	    event->size > UINT32_MAX || event->name_size > MAX_TRIAL_NAME)
-		leave(EXIT_FAILURE);
-	child.saw_builtin |=
-		event->code_type == V8_MACHINE_CODE && event->size &&
-		span_starts((struct span){ event->name, event->name_size }, "Builtin:");
+		leave(CHILD_CRASHED);
+	saw_builtin |= event->code_type == V8_MACHINE_CODE && event->size &&
+		       span_starts((struct span){ event->name, event->name_size }, "Builtin:");
 }
 
-void child_run(struct listing *listing, struct isolate *isolate, pid_t parent, bool trial)
+/* A listing allocates on V8's heap, which may be nearly full. The parent's limit stays as it is. */
+static size_t raise_heap_limit(void *unused, size_t limit, size_t initial_limit)
 {
-	child.listing = listing;
-	child.isolate = isolate;
-	if (!confine(parent))
-		leave(EXIT_FAILURE);
-	v8_set_code_handler(isolate, V8_LIST_EXISTING, trial ? try_event : list_event);
-	listing->complete = !trial || child.saw_builtin;
-	leave(EXIT_SUCCESS);
+	(void)unused;
+	return limit + initial_limit / 2;
+}
+
+void child_run(const struct child_job *job)
+{
+	child = *job;
+	if (!confine(child.parent))
+		leave(CHILD_HINDERED);
+	if (v8_on_near_heap_limit)
+		v8_on_near_heap_limit(child.isolate, raise_heap_limit, NULL);
+	v8_set_code_handler(child.isolate, V8_LIST_EXISTING, child.trial ? try_event : list_event);
+	leave(!child.trial || saw_builtin ? CHILD_COMPLETE : CHILD_CRASHED);
 }

@@ -20,6 +20,8 @@ struct marked_memory {
 	 * its new pages then lie in those holes, and merely lose their mark.
 	 */
 	VEC(struct address_range) stretches;
+	/* Writable memory that may be V8's heap. Node 16 marks none of it. */
+	VEC(struct address_range) heap;
 };
 
 /* Slow: the kernel counts every page for it. So it is done ahead, off the event loop. */
@@ -27,6 +29,14 @@ bool marked_memory_survey(struct marked_memory *memory);
 void marked_memory_deinit(struct marked_memory *memory);
 
 void marked_memory_lift(const struct marked_memory *memory);
-void marked_memory_restore(const struct marked_memory *memory);
+
+/*
+ * V8 may have freed a range since the survey. If malloc() had got it next, a mark would keep it
+ * from the application's later children. But the kernel puts a new mapping beside an existing one,
+ * while V8 asks for addresses at random. So only ranges that lie far from all other mappings, or
+ * within `lasting`, are marked again. The others, about one in fifty, stay unmarked, which is
+ * harmless.
+ */
+void marked_memory_restore(const struct marked_memory *memory, struct address_range lasting);
 
 #endif

@@ -6,10 +6,10 @@
 #include "inject/agent/session.h"
 #include "lib/base/hash.h"
 
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #define SURVEY_LIFE (500 * NS_PER_MS)
+#define LISTING_QUEUE_SIZE (20 * MIB)
 #define CHILD_LIFE (120 * NS_PER_SECOND)
 
 enum state {
@@ -23,10 +23,12 @@ static struct {
 	atomic_uint state;
 	struct marked_memory heap;
 	uint64_t surveyed;
-	struct listing *listing; /* NULL if it could not be prepared; the fork then fails */
+	struct queue *listing; /* NULL if it could not be prepared; the fork then fails */
 	pid_t child;
+	int status; /* as wait() gives it */
 	bool trial;
 	bool lifted;
+	struct address_range main_code; /* the main isolate's code range, which is never freed */
 	/*
 	 * Listing allocates, so the child may collect garbage and move code that stays put in the
 	 * parent. This has the parent's address by the child's.
@@ -36,29 +38,29 @@ static struct {
 
 static void unmap_listing(void)
 {
-	if (snapshot.listing)
-		syscall(SYS_munmap, snapshot.listing, sizeof(*snapshot.listing));
+	queue_destroy(snapshot.listing);
 	snapshot.listing = NULL;
 }
 
 bool snapshot_prepare(void)
 {
-	void *shared;
-
 	if (monotonic_ns() - snapshot.surveyed > SURVEY_LIFE)
 		advance(&snapshot.state, SNAPSHOT_READY, SNAPSHOT_NONE);
 	if (snapshot.state != SNAPSHOT_NONE)
 		return snapshot.state == SNAPSHOT_READY;
 
 	unmap_listing();
-	shared = mmap(NULL, sizeof(*snapshot.listing), PROT_READ | PROT_WRITE,
-		      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	snapshot.listing = shared == MAP_FAILED ? NULL : shared;
+	snapshot.listing = queue_create(LISTING_QUEUE_SIZE, true);
 	if (!marked_memory_survey(&snapshot.heap))
 		unmap_listing();
 	snapshot.surveyed = monotonic_ns();
 	snapshot.state = SNAPSHOT_READY;
 	return true;
+}
+
+bool snapshot_is_running(void)
+{
+	return snapshot.state >= SNAPSHOT_RESERVED;
 }
 
 bool snapshot_reserve(void)
@@ -75,15 +77,29 @@ void snapshot_release(void)
 static pid_t fork_child(struct isolate *isolate, bool trial)
 {
 	uint64_t mask = sys_set_signal_mask(UINT64_MAX);
-	pid_t parent = sys_getpid(), child;
+	const struct child_job job = { .queue = snapshot.listing,
+				       .isolate = isolate,
+				       .memory = &snapshot.heap,
+				       .parent = sys_getpid(),
+				       .parent_thread = sys_gettid(),
+				       .trial = trial };
+	pid_t child;
 
 	marked_memory_lift(&snapshot.heap);
 	snapshot.lifted = true;
 	child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
 	if (child == 0)
-		child_run(snapshot.listing, isolate, parent, trial);
+		child_run(&job);
 	sys_set_signal_mask(mask);
 	return child;
+}
+
+static void note_main_code(struct isolate *isolate)
+{
+	size_t size;
+
+	v8_get_code_range(isolate, &snapshot.main_code.start, &size);
+	snapshot.main_code.end = snapshot.main_code.start + size;
 }
 
 void snapshot_take(struct thread *thread, struct isolate *isolate, bool trial)
@@ -95,7 +111,10 @@ void snapshot_take(struct thread *thread, struct isolate *isolate, bool trial)
 				       .time = monotonic_ns(),
 				       .thread = thread };
 
+	if (thread->tid == sys_getpid() && !thread->progress.elusive)
+		note_main_code(isolate);
 	snapshot.trial = trial;
+	snapshot.status = W_EXITCODE(CHILD_HINDERED, 0);
 	snapshot.child = snapshot.listing ? fork_child(isolate, trial) : -1;
 	snapshot.state = SNAPSHOT_FORKED;
 	session_post(&record, frames);
@@ -110,7 +129,7 @@ static uint64_t origin_of(uint64_t address)
 
 static void log_listing(uint64_t time, bool is_repeat)
 {
-	struct queue *queue = &snapshot.listing->queue;
+	struct queue *queue = snapshot.listing;
 
 	for (const struct record *next; !session.fault && (next = queue_peek(queue));
 	     queue_pop(queue)) {
@@ -121,6 +140,8 @@ static void log_listing(uint64_t time, bool is_repeat)
 		if (record.kind != RECORD_MOVE) {
 			if (!is_repeat || !logs_have(record.address, record.size))
 				logs_add(&record, record_payload(next));
+			else /* It may describe a script that later code refers to. */
+				logs_add_description(&record, record_payload(next));
 			continue;
 		}
 		u64map_remove(&snapshot.origins, next->address);
@@ -133,17 +154,17 @@ static void log_listing(uint64_t time, bool is_repeat)
 static bool reap(int options)
 {
 	if (snapshot.child > 0 &&
-	    syscall(SYS_wait4, snapshot.child, NULL, __WCLONE | options, NULL) == 0)
+	    syscall(SYS_wait4, snapshot.child, &snapshot.status, __WCLONE | options, NULL) == 0)
 		return false;
 	snapshot.child = 0;
 	return true;
 }
 
-/* A call for each page of the heap, so it is not made part of the pause. */
+/* This takes a system call for each page of the heap, so it is not part of the pause. */
 static void restore_marks(void)
 {
 	if (snapshot.lifted)
-		marked_memory_restore(&snapshot.heap);
+		marked_memory_restore(&snapshot.heap, snapshot.main_code);
 	snapshot.lifted = false;
 }
 
@@ -158,21 +179,27 @@ static void end_child(void)
 	snapshot.state = SNAPSHOT_NONE;
 }
 
+static enum outcome outcome_of(int status)
+{
+	if (!WIFEXITED(status))
+		return OUTCOME_CHILD_KILLED;
+	if (WEXITSTATUS(status) == CHILD_COMPLETE)
+		return snapshot.trial ? OUTCOME_TRIED : OUTCOME_LISTED;
+	return WEXITSTATUS(status) == CHILD_HINDERED ? OUTCOME_CHILD_HINDERED
+						     : OUTCOME_CHILD_CRASHED;
+}
+
 bool snapshot_collect(const struct record *record, enum outcome *outcome)
 {
 	bool over = reap(WNOHANG) || monotonic_ns() - record->time > CHILD_LIFE;
-	bool complete = snapshot.listing && snapshot.listing->complete;
 
 	restore_marks();
 	if (snapshot.listing)
-		log_listing(record->time, record->thread->relistings != 0);
-	if (!over && !complete)
+		log_listing(record->time, record->thread->progress.relistings != 0);
+	if (!over)
 		return false;
 	end_child();
-	if (!complete)
-		*outcome = OUTCOME_CHILD_FAILED;
-	else
-		*outcome = snapshot.trial ? OUTCOME_TRIED : OUTCOME_LISTED;
+	*outcome = outcome_of(snapshot.status);
 	return true;
 }
 

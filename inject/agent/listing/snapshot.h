@@ -5,7 +5,8 @@
 #ifndef PERFMAP_INJECT_AGENT_LISTING_SNAPSHOT_H
 #define PERFMAP_INJECT_AGENT_LISTING_SNAPSHOT_H
 
-#include "inject/agent/threads/steps.h"
+#include "inject/agent/logs/queue.h"
+#include "inject/agent/threads/thread.h"
 #include "inject/agent/v8/api.h"
 
 /* For the agent's thread. */
@@ -15,6 +16,8 @@ bool snapshot_prepare(void);
 
 /* Logs what the child has listed so far. False while it runs on: what follows it has to wait. */
 bool snapshot_collect(const struct record *record, enum outcome *outcome);
+
+bool snapshot_is_running(void);
 
 /* Frees what was prepared, and ends a child. Leaves alone one that a visitor is just making. */
 void snapshot_deinit(void);

@@ -2,17 +2,24 @@
 
 #include "inject/agent/session.h"
 #include "inject/agent/sys/descriptor.h"
+#include "inject/agent/sys/proc_self.h"
 #include "inject/agent/v8/api.h"
+#include "inject/agent/v8/events.h"
 #include "lib/base/hash.h"
 #include "lib/map/journal.h"
 
 #include <inttypes.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #define FLUSH_SIZE (128 * KIB)
 /* Kept free under the size limit, for the journal's last line. */
 #define STOP_LINE_SIZE 64
 /* 32 MiB of table. Code beyond that many pieces is logged, but not mapped again when it moves. */
 #define MAX_KNOWN_CODE 1000000
+/* The target keeps this many times the memory that we hold. That is checked as we grow. */
+#define HEADROOM_FACTOR 3
+#define HEADROOM_CHECK_STEP (256 * KIB)
 #define ESCAPED_SIZE (sizeof("\\xHH") - 1)
 /* Those of a code record before its name: the time, "code", the address, the size and the kind. */
 #define FIELDS_BEFORE_NAME 5
@@ -20,6 +27,7 @@
 struct log {
 	struct descriptor file;
 	struct text pending;
+	bool in_memory; /* a tmpfs charges it to the target's cgroup */
 };
 
 static struct logs {
@@ -28,12 +36,13 @@ static struct logs {
 	/*
 	 * A map has no way to say that code moved, so moved code gets a second line. Its name is
 	 * read back from the journal, which spares the target a copy of every name: this holds, by
-	 * address, its line's offset above the code's size.
+	 * address, its line's offset in the upper 32 bits and the code's size in the lower.
 	 */
 	struct u64map known;
 	struct text name;
 	uint64_t whole_until; /* no record from before this time is missing from the journal */
 	uint64_t latest;
+	uint64_t checked_charge; /* the memory that we held when the headroom was last measured */
 } logs;
 
 static uint64_t log_size(const struct log *log)
@@ -88,8 +97,26 @@ static bool is_unlinked(const struct log *log)
 	return log->file.open && !log->file.seen.st_nlink;
 }
 
+/* Measured anew, since the target grows too. The table counts twice: it grows by doubling. */
+static void check_headroom(void)
+{
+	const uint64_t table = 2 * logs.known.capacity * sizeof(*logs.known.slots);
+	const uint64_t charge = table + (logs.journal.in_memory ? log_size(&logs.journal) : 0) +
+				(logs.map.in_memory ? log_size(&logs.map) : 0);
+	struct room room;
+
+	if (charge < logs.checked_charge + HEADROOM_CHECK_STEP)
+		return;
+	logs.checked_charge = charge;
+	room = self_room();
+	if (room_memory(&room) / HEADROOM_FACTOR < charge ||
+	    room.address_space / HEADROOM_FACTOR < table)
+		session_fail(FAULT_HEADROOM);
+}
+
 void logs_flush(void)
 {
+	check_headroom();
 	if (flush(&logs.journal))
 		logs.whole_until = logs.latest;
 	else
@@ -99,12 +126,21 @@ void logs_flush(void)
 	session.report.unlinked = is_unlinked(&logs.journal) || is_unlinked(&logs.map);
 }
 
+static void adopt(struct log *log, int fd)
+{
+	struct statfs space;
+
+	log->in_memory = descriptor_adopt(&log->file, fd) &&
+			 syscall(SYS_fstatfs, fd, &space) == 0 && space.f_type == TMPFS_MAGIC;
+}
+
 void logs_open(int journal, int map)
 {
-	descriptor_adopt(&logs.journal.file, journal);
-	descriptor_adopt(&logs.map.file, map);
+	adopt(&logs.journal, journal);
+	adopt(&logs.map, map);
 	logs.whole_until = logs.latest = session.started;
 	text_printf(&logs.journal.pending, "%" PRIu64 "\tstart\n", session.started);
+	events_add_caveat(&logs.journal.pending);
 }
 
 static void add_to_map(uint64_t address, uint64_t size, struct span name)
@@ -148,7 +184,7 @@ static void add_code(const struct record *record, struct span name)
 /* The journal from `offset` on, at least to the end of that line. */
 static struct span read_journal(uint64_t offset)
 {
-	static char line[MAX_PAYLOAD * ESCAPED_SIZE + KIB];
+	static char line[MAX_NAME_SIZE * ESCAPED_SIZE + KIB];
 	const size_t sizes[] = { 256, sizeof(line) };
 	uint64_t written = (uint64_t)logs.journal.file.seen.st_size;
 	struct span pending = text_span(&logs.journal.pending);
@@ -195,7 +231,19 @@ static bool is_over_limit(void)
 	       MIN(session.orders.size_limit, UINT32_MAX);
 }
 
-void logs_add(const struct record *record, const char *name)
+void logs_add_description(const struct record *record, const char *payload)
+{
+	size_t before = logs.journal.pending.size;
+
+	if (session.fault)
+		return;
+	text_add(&logs.journal.pending,
+		 span_between(payload + record->name_size, payload + record->payload_size));
+	if (is_over_limit())
+		text_truncate(&logs.journal.pending, before);
+}
+
+void logs_add(const struct record *record, const char *payload)
 {
 	size_t journal_before = logs.journal.pending.size, map_before = logs.map.pending.size;
 
@@ -204,7 +252,7 @@ void logs_add(const struct record *record, const char *name)
 	if (record->kind == RECORD_MOVE)
 		add_move(record);
 	else
-		add_code(record, (struct span){ name, record->payload_size });
+		add_code(record, (struct span){ payload, record->name_size });
 
 	if (is_over_limit()) {
 		text_truncate(&logs.journal.pending, journal_before);
@@ -212,6 +260,8 @@ void logs_add(const struct record *record, const char *name)
 		session_fail(FAULT_LIMIT);
 		return;
 	}
+	if (record->kind != RECORD_MOVE)
+		logs_add_description(record, payload);
 	logs.latest = MAX(logs.latest, record->time);
 	if (logs.journal.pending.size >= FLUSH_SIZE)
 		logs_flush();

@@ -10,9 +10,12 @@
 void logs_open(int journal, int map);
 
 /* Code or a move. */
-void logs_add(const struct record *record, const char *name);
+void logs_add(const struct record *record, const char *payload);
 
-/* So that a reader of the recording can learn why the thread warmed up again. */
+/* Only the lines that describe the record's code, which is in the logs already. */
+void logs_add_description(const struct record *record, const char *payload);
+
+/* Tells a reader of the recording why the thread warmed up again. */
 void logs_add_deoptimisation(uint64_t time);
 
 /* Also brings the report's figures up to date. */

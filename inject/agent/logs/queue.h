@@ -1,6 +1,6 @@
 /*
  * A ring of records from any thread to the agent's. Pushing takes no lock and makes no system call,
- * so V8 never waits for us or for a disk. All zeroes is an empty one; it may lie in shared memory.
+ * so V8 never waits for us or for a disk.
  */
 #ifndef PERFMAP_INJECT_AGENT_LOGS_QUEUE_H
 #define PERFMAP_INJECT_AGENT_LOGS_QUEUE_H
@@ -9,14 +9,13 @@
 
 #include <stdalign.h>
 
-/* Address space only: the pages behind the reader are given back. */
-#define QUEUE_SIZE (32 * MIB)
+/* The pages behind the reader are given back in blocks of this size. */
 #define QUEUE_BLOCK (64 * KIB)
-#define MAX_PAYLOAD (8 * KIB)
+#define MAX_NAME_SIZE (8 * KIB)
 #define MAX_FRAMES 128
 
 enum record_kind {
-	RECORD_CODE,	 /* the payload is the name */
+	RECORD_CODE,	 /* the payload is the name, then journal lines that describe the code */
 	RECORD_BYTECODE, /* the same */
 	RECORD_MOVE,
 	RECORD_SNAPSHOT, /* a child's listing belongs here; the payload is return addresses */
@@ -34,7 +33,10 @@ struct record {
 		struct {
 			uint64_t address;
 			uint64_t size;
-			uint64_t new_address;
+			union {
+				uint64_t new_address;
+				uint64_t name_size;
+			};
 		};
 		struct {
 			struct thread *thread;
@@ -47,8 +49,21 @@ struct record {
 struct queue {
 	_Atomic uint64_t head; /* both count bytes, and never wrap */
 	_Atomic uint64_t tail;
-	alignas(4096) uint8_t ring[QUEUE_SIZE];
+	size_t size;
+	int give_back; /* the madvise() that frees its pages */
+	uint8_t *ring;
 };
+
+/* `size` is a multiple of QUEUE_BLOCK. A shared queue stays one across a fork. NULL on failure. */
+struct queue *queue_create(size_t size, bool shared);
+void queue_destroy(struct queue *queue);
+
+static inline uint64_t queue_backlog(const struct queue *queue)
+{
+	const uint64_t tail = queue->tail;
+
+	return queue->head - tail;
+}
 
 static inline const void *record_payload(const struct record *record)
 {

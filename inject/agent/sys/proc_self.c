@@ -1,42 +1,9 @@
 #include "inject/agent/sys/proc_self.h"
 
 #include "inject/cpu.h"
+#include "inject/limits/kernel_file.h"
 
 #include <sys/stat.h>
-
-/* Takes the whole lines off the front of `rest`. */
-static bool take_lines(struct span *rest, bool (*take)(void *, struct span), void *context)
-{
-	while (memchr(rest->data, '\n', rest->size))
-		if (!take(context, span_cut(rest, '\n')))
-			return false;
-	return true;
-}
-
-bool self_each_line(const char *path, bool (*take)(void *context, struct span line), void *context)
-{
-	char buffer[8 * KIB];
-	struct span rest = { buffer, 0 };
-	int fd = sys_open(path, O_RDONLY);
-	long count;
-
-	if (fd < 0)
-		return false;
-	do {
-		/*
-		 * A line that fills the buffer, such as a long list of groups, is none that we
-		 * want.
-		 */
-		rest.size %= sizeof(buffer);
-		rest.data = memmove(buffer, rest.data, rest.size);
-		count = syscall(SYS_read, fd, buffer + rest.size, sizeof(buffer) - rest.size);
-		rest.size += (size_t)MAX(count, 0);
-	} while (count > 0 && take_lines(&rest, take, context));
-	if (!count && rest.size)
-		take(context, rest);
-	sys_close(fd);
-	return count >= 0;
-}
 
 static bool each_task_line(pid_t task, const char *file, bool (*take)(void *, struct span),
 			   void *context)
@@ -44,7 +11,7 @@ static bool each_task_line(pid_t task, const char *file, bool (*take)(void *, st
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/self/task/%d/%s", task, file);
-	return self_each_line(path, take, context);
+	return kernel_file_lines(AT_FDCWD, path, take, context);
 }
 
 static bool take_status(void *context, struct span line)
@@ -55,6 +22,10 @@ static bool take_status(void *context, struct span line)
 	if (span_skip(&line, "NSpid:"))
 		while (span_to_u64(span_word(&line), &id))
 			status->tid = (pid_t)id;
+	else if (span_skip(&line, "State:"))
+		status->running = span_is(span_word(&line), "R");
+	else if (span_skip(&line, "SigPnd:"))
+		span_to_hex(span_word(&line), &status->pending_signals);
 	else if (span_skip(&line, "SigBlk:"))
 		return !span_to_hex(span_word(&line), &status->blocked_signals);
 	return true;
@@ -152,6 +123,16 @@ enum task_wait self_task_wait(pid_t task)
 	return wait;
 }
 
+struct room self_room(void)
+{
+	int self = sys_open("/proc/self", O_PATH | O_DIRECTORY);
+	struct room room = room_measure(self);
+
+	if (self >= 0)
+		sys_close(self);
+	return room;
+}
+
 static bool take_offset(void *shift, struct span line)
 {
 	int64_t seconds, ns;
@@ -166,6 +147,6 @@ int64_t self_clock_shift(void)
 {
 	int64_t shift = 0;
 
-	self_each_line("/proc/self/timens_offsets", take_offset, &shift);
+	kernel_file_lines(AT_FDCWD, "/proc/self/timens_offsets", take_offset, &shift);
 	return shift;
 }

@@ -1,15 +1,14 @@
-/* What /proc/self says. Nothing here allocates, so any thread may ask at any time. */
+/* What /proc/self says. Nothing here takes a lock, so any thread may ask at any time. */
 #ifndef PERFMAP_INJECT_AGENT_SYS_PROC_SELF_H
 #define PERFMAP_INJECT_AGENT_SYS_PROC_SELF_H
 
 #include "inject/agent/sys/syscalls.h"
-#include "lib/base/span.h"
-
-/* Gives each line to `take` until that returns false. False if the file cannot be read. */
-bool self_each_line(const char *path, bool (*take)(void *context, struct span line), void *context);
+#include "inject/limits/room.h"
 
 struct task_status {
 	pid_t tid; /* in our PID namespace, which need not be that of /proc */
+	bool running;
+	uint64_t pending_signals;
 	uint64_t blocked_signals;
 };
 
@@ -25,6 +24,8 @@ enum task_wait {
 };
 
 enum task_wait self_task_wait(pid_t task);
+
+struct room self_room(void);
 
 /* How far our time namespace has put CLOCK_MONOTONIC ahead. */
 int64_t self_clock_shift(void);

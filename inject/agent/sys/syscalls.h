@@ -13,7 +13,9 @@
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 static inline pid_t sys_getpid(void)
 {
@@ -33,6 +35,28 @@ static inline int sys_open(const char *path, int flags)
 static inline void sys_close(int fd)
 {
 	syscall(SYS_close, fd);
+}
+
+/* Anonymous memory, or NULL. */
+static inline void *sys_map(size_t size, int flags)
+{
+	long address = syscall(SYS_mmap, 0L, size, PROT_READ | PROT_WRITE,
+			       flags | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
+
+	return address == -1 ? NULL : (void *)address;
+}
+
+static inline void sys_unmap(void *address, size_t size)
+{
+	syscall(SYS_munmap, address, size);
+}
+
+/* Reads our own memory. It fails on a wild address, where a load would fault. */
+static inline bool sys_read_memory(pid_t self, uint64_t address, void *out, size_t size)
+{
+	const struct iovec to = { out, size }, from = { (void *)address, size };
+
+	return syscall(SYS_process_vm_readv, self, &to, 1L, &from, 1L, 0L) == (long)size;
 }
 
 static inline void sys_sleep(uint64_t ns)

@@ -2,18 +2,21 @@
 
 #include "inject/agent/session.h"
 #include "inject/agent/sys/proc_self.h"
+#include "inject/agent/threads/table.h"
 #include "inject/agent/threads/visit.h"
 #include "inject/cpu.h"
 
 #define ANSWER_TIME (50 * NS_PER_MS)
 #define OFFER_TIME (5 * NS_PER_MS)
-#define TAKEN_TIME (50 * NS_PER_MS)
+/* Time enough to let go of a lock, and far too little to tear an isolate down. */
+#define RELEASE_TIME (NS_PER_MS / 10)
+/* What glibc reserves for a thread's first malloc(), which V8 may call on the agent's thread. */
+#define MALLOC_ARENA_SIZE (128 * MIB)
 
 /*
- * A busy thread may have been stopped inside malloc(), so it cannot call RequestInterrupt() itself.
- * It offers its isolate to the agent's thread instead, and stands still meanwhile, because a Worker
- * that ran on could free the isolate under us. It does not stand for long: it may hold a lock that
- * the call needs.
+ * A thread that was stopped in native code may be inside malloc(), so it cannot call
+ * RequestInterrupt() itself. It offers its isolate to the agent's thread instead, and stands still
+ * meanwhile, because a Worker that ran on could free the isolate under us.
  */
 enum phase {
 	PHASE_OVER,
@@ -23,11 +26,8 @@ enum phase {
 	PHASE_TAKEN
 };
 
-/*
- * SIGURG is ignored by default, so one that arrives late, even after an exec, does nothing. The
- * others are real-time signals, which JavaScript cannot listen to.
- */
-static const int candidates[] = { SIGURG, 61, 60, 59 };
+/* Real-time signals, which JavaScript cannot listen to. */
+static const int candidates[] = { 61, 60, 59 };
 
 /* One probe at a time. */
 static struct {
@@ -43,71 +43,112 @@ static void enter_phase(enum phase phase)
 	futex_wake(&current.phase);
 }
 
-static void offer(void)
-{
-	enter_phase(PHASE_OFFERED);
-	futex_await(&current.phase, PHASE_OFFERED, OFFER_TIME);
-	if (!advance(&current.phase, PHASE_OFFERED, PHASE_OVER))
-		futex_await(&current.phase, PHASE_TAKEN, TAKEN_TIME);
-}
-
-static void answer(struct thread *thread, const ucontext_t *context)
-{
-	/* The call that has just returned may be the one that unmapped a Worker's isolate. */
-	bool unsafe = context_left_syscall(context) && !context_was_cut_short(context) &&
-		      thread->tid != sys_getpid();
-	struct isolate *isolate = unsafe ? NULL : v8_own_isolate();
-	bool wanted = isolate && step_takes_visit(thread->step);
-
-	current.isolate = isolate;
-	current.unsure = unsafe;
-	if (wanted && context_was_polling(context) && context_shares_stack(context)) {
-		/*
-		 * Between two turns of its event loop a thread holds no lock, and may do anything.
-		 */
-		enter_phase(PHASE_OVER);
-		visit(thread, isolate);
-	} else if (wanted && !thread->interrupt_requested) {
-		offer();
-	} else {
-		enter_phase(PHASE_OVER);
-	}
-}
-
-static void on_signal(int number, siginfo_t *info, void *context)
-{
-	struct thread *thread = current.thread;
-	int saved = errno;
-
-	(void)number;
-	(void)info;
-	if (thread && thread->tid == sys_gettid() &&
-	    advance(&current.phase, PHASE_SENT, PHASE_ENTERED)) {
-		/* A signal that comes late can find the next probe under way. */
-		if (thread == current.thread)
-			answer(thread, context);
-		else
-			enter_phase(PHASE_OVER);
-	}
-	errno = saved;
-}
-
 static void on_interrupt(struct isolate *isolate, void *data)
 {
 	struct thread *thread = data;
 	int saved = errno;
 
 	/* A request can outlast its session, and its place in the table. */
-	if (thread->tid == sys_gettid()) {
+	if (thread->isolate == isolate) {
 		thread->interrupt_requested = false;
-		visit(thread, isolate);
+		visit(thread, isolate, true);
 	}
 	errno = saved;
 }
 
+static void request_interrupt(struct thread *thread, struct isolate *isolate)
+{
+	thread->interrupt_requested = true;
+	v8_request_interrupt(isolate, on_interrupt, thread);
+}
+
+/* Has a timer send the calling thread this signal again, with a value that marks it. */
+static void recall_soon(int number)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+				  .sigev_signo = number,
+				  .sigev_value.sival_ptr = &current,
+				  ._sigev_un._tid = sys_gettid() };
+	const struct itimerspec once = { .it_value = timespec_of(RELEASE_TIME) };
+	int timer;
+
+	if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0)
+		syscall(SYS_timer_settime, timer, 0, &once, NULL);
+}
+
 /*
- * The application may take a signal over at any time, so look before each use. 0 if none is left.
+ * Stands still for as long as the agent's thread uses the isolate. If that thread has gone to sleep
+ * it may be waiting for a lock that this one holds, so this one runs on for a moment and comes
+ * back.
  */
+static void hold_still(int number)
+{
+	while (!futex_await(&current.phase, PHASE_TAKEN, OFFER_TIME)) {
+		if (!self_task_is_running(threads.agent_task)) {
+			recall_soon(number);
+			return;
+		}
+	}
+}
+
+static void offer(int number)
+{
+	enter_phase(PHASE_OFFERED);
+	futex_await(&current.phase, PHASE_OFFERED, OFFER_TIME);
+	if (!advance(&current.phase, PHASE_OFFERED, PHASE_OVER))
+		hold_still(number);
+}
+
+static void answer(struct thread *thread, int number, const ucontext_t *context)
+{
+	/* The call that has just returned may be the one that unmapped a Worker's isolate. */
+	bool unsafe = context_left_syscall(context) && !context_was_cut_short(context) &&
+		      thread->tid != sys_getpid();
+	struct isolate *isolate = unsafe ? NULL : v8_own_isolate(context);
+	enum step step = isolate && isolate == thread->isolate ? thread->step : STEP_DONE;
+
+	current.isolate = isolate;
+	current.unsure = unsafe;
+	if (step == STEP_WATCH) {
+		visit_sample(thread, isolate, context);
+	} else if (step_takes_visit(step) && context_was_polling(context) &&
+		   context_shares_stack(context)) {
+		/* Between two turns of its event loop a thread holds no lock. */
+		enter_phase(PHASE_OVER);
+		visit(thread, isolate, false);
+		return;
+	} else if (step_takes_visit(step) && !thread->interrupt_requested) {
+		if (!v8_is_generated_code(isolate, context_pc(context))) {
+			offer(number);
+			return;
+		}
+		/* Nor does V8's generated code hold one. */
+		request_interrupt(thread, isolate);
+	}
+	enter_phase(PHASE_OVER);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	struct thread *thread = current.thread;
+	bool is_probed = thread && thread->tid == sys_gettid();
+	int saved = errno;
+
+	if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &current) {
+		syscall(SYS_timer_delete, info->si_timerid);
+		if (is_probed)
+			hold_still(number);
+	} else if (is_probed && advance(&current.phase, PHASE_SENT, PHASE_ENTERED)) {
+		/* A signal that comes late can find the next probe under way. */
+		if (thread == current.thread)
+			answer(thread, number, context);
+		else
+			enter_phase(PHASE_OVER);
+	}
+	errno = saved;
+}
+
+/* An add-on may take a signal over at any time, so we look before each use. 0 if none is left. */
 static int claim_signal(void)
 {
 	/* Go's threads, in an add-on, have no room for a handler but on their alternate stack. */
@@ -141,42 +182,71 @@ void probe_deinit(void)
 	}
 }
 
-static bool may_signal(const struct thread *thread)
+/*
+ * An exec resets our handler but keeps pending signals, so one of ours would kill the new program.
+ * The exception is a signal that is marked as a timer's: the kernel discards those.
+ */
+static bool send_signal(pid_t tid, int number)
 {
-	enum task_wait wait = self_task_wait(thread->task);
+	siginfo_t info = { .si_signo = number, .si_code = SI_TIMER };
 
+	if (syscall(SYS_rt_tgsigqueueinfo, sys_getpid(), tid, number, &info) == 0)
+		return true;
+	if (errno != ESRCH)
+		session_fail_errno(FAULT_SIGNALS);
+	return false;
+}
+
+static bool may_signal(const struct thread *thread, const struct task_status *status)
+{
+	enum task_wait wait;
+
+	if (thread->step == STEP_WATCH)
+		return status->running;
+	wait = self_task_wait(thread->task);
 	/* An idle thread never gets to an interrupt, but a busy one needs no second request. */
 	return wait == TASK_POLLING || (wait == TASK_BUSY && !thread->interrupt_requested);
 }
 
-enum probe_result probe(struct thread *thread)
+static void take_offer(struct thread *thread)
+{
+	bool has_room = session.room.address_space > 4 * MALLOC_ARENA_SIZE;
+
+	if (!advance(&current.phase, PHASE_OFFERED, PHASE_TAKEN))
+		return;
+	if (has_room)
+		request_interrupt(thread, current.isolate);
+	enter_phase(PHASE_OVER);
+}
+
+enum probe_result probe(struct thread *thread, struct isolate **isolate)
 {
 	int number = claim_signal();
 	struct task_status status;
 
+	*isolate = NULL;
 	if (!number || !self_task_status(thread->task, &status))
 		return PROBE_SILENT;
 	if (status.blocked_signals & signal_bit(number))
 		return PROBE_FOREIGN;
-	if (!may_signal(thread))
+	if (!may_signal(thread, &status))
 		return PROBE_SPARED;
 	current.thread = thread;
 	current.isolate = NULL;
 	current.unsure = false;
 	current.phase = PHASE_SENT;
-	if (syscall(SYS_tgkill, sys_getpid(), thread->tid, number) == 0)
+	/* Real-time signals queue up, so a thread that has yet to take the last one gets no more.
+	 */
+	if ((status.pending_signals & signal_bit(number)) || send_signal(thread->tid, number))
 		futex_await(&current.phase, PHASE_SENT, ANSWER_TIME);
 	if (advance(&current.phase, PHASE_SENT, PHASE_OVER))
 		return PROBE_SILENT;
 
 	while (!futex_await(&current.phase, PHASE_ENTERED, ANSWER_TIME))
 		;
-	if (advance(&current.phase, PHASE_OFFERED, PHASE_TAKEN)) {
-		thread->interrupt_requested = true;
-		v8_request_interrupt(current.isolate, on_interrupt, thread);
-		enter_phase(PHASE_OVER);
-	}
+	take_offer(thread);
 	if (current.unsure)
 		return PROBE_SILENT;
-	return current.isolate ? PROBE_JAVASCRIPT : PROBE_FOREIGN;
+	*isolate = current.isolate;
+	return *isolate ? PROBE_JAVASCRIPT : PROBE_FOREIGN;
 }

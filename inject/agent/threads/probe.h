@@ -5,20 +5,20 @@
 #ifndef PERFMAP_INJECT_AGENT_THREADS_PROBE_H
 #define PERFMAP_INJECT_AGENT_THREADS_PROBE_H
 
-#include "inject/agent/threads/steps.h"
+#include "inject/agent/threads/thread.h"
 
 enum probe_result {
 	PROBE_SILENT,  /* it did not answer in time, or could not tell */
-	PROBE_SPARED,  /* it is in a call that a signal would upset */
+	PROBE_SPARED,  /* it is in a call that a signal would upset, or is watched and idle */
 	PROBE_FOREIGN, /* it runs no JavaScript, or not yet */
 	PROBE_JAVASCRIPT,
 };
 
 /*
- * Finds out whether the thread runs JavaScript. If so, and if it has a step to take, it is visited:
- * at once if it is idle, else when V8 next checks for interrupts.
+ * Finds the isolate that the thread is running, or NULL. If that is the entry's own and has a step
+ * to take, it is visited: at once if it is idle, else when V8 next checks for interrupts.
  */
-enum probe_result probe(struct thread *thread);
+enum probe_result probe(struct thread *thread, struct isolate **isolate);
 
 /* Gives the signal back. */
 void probe_deinit(void);

@@ -1,7 +1,34 @@
 #include "inject/agent/v8/api.h"
 
-#define V8_PAGE_SIZE (256 * KIB)
+#include "inject/agent/sys/syscalls.h"
+#include "inject/cpu.h"
 
+#define V8_PAGE_SIZE (256 * KIB)
+/* Generated code keeps the isolate's address in a register, plus a bias of 128 or 256. */
+#define MAX_ROOT_BIAS 256
+/* The Heap is a member of the Isolate, about 60 KiB into it in Node 26. */
+#define ISOLATE_SEARCH_SIZE (128 * KIB)
+/* Among its first fields, max_old_generation_size_ follows max_semi_space_size_ this closely. */
+#define HEAP_LIMIT_FIELDS 12
+/* The young generation is two semi-spaces and a space for large objects of the same size. */
+#define YOUNG_SPACES 3
+
+/* v8::HeapStatistics and v8::HeapSpaceStatistics, from v8-statistics.h, with room for more. */
+struct heap_statistics {
+	size_t total, executable, physical, available, used, limit;
+	size_t rest[26];
+};
+
+struct space_statistics {
+	const char *name;
+	size_t size, used;
+	size_t rest[13];
+};
+
+void v8_get_heap_statistics(struct isolate *isolate, struct heap_statistics *out)
+	IMPORT("_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE");
+bool v8_get_space_statistics(struct isolate *isolate, struct space_statistics *out, size_t index)
+	IMPORT("_ZN2v87Isolate22GetHeapSpaceStatisticsEPNS_19HeapSpaceStatisticsEm");
 /* Not public, and exported up to Node 22 only. */
 void v8_deoptimize_all(struct isolate *isolate)
 	IMPORT("_ZN2v88internal11Deoptimizer13DeoptimizeAllEPNS0_7IsolateE");
@@ -60,7 +87,41 @@ const char *v8_missing_place(struct span name)
 	return major_version() >= V8_FIRST_WITH_COLUMNS ? ":1:1" : ":1";
 }
 
-struct isolate *v8_own_isolate(void)
+bool v8_is_compiled_code(struct isolate *isolate, uint64_t address)
+{
+	uint64_t code, builtins;
+	size_t code_size, builtins_size;
+
+	/*
+	 * Some builds copy their built-ins to the last pages of the code range, but list only the
+	 * original. V8 fills the range from its start, so in other builds those pages are idle.
+	 */
+	v8_get_code_range(isolate, &code, &code_size);
+	v8_get_builtins_range(isolate, &builtins, &builtins_size);
+	return address - code < code_size - MIN(code_size, builtins_size + V8_PAGE_SIZE);
+}
+
+bool v8_is_generated_code(struct isolate *isolate, uint64_t address)
+{
+	uint64_t code, builtins;
+	size_t code_size, builtins_size;
+
+	v8_get_code_range(isolate, &code, &code_size);
+	v8_get_builtins_range(isolate, &builtins, &builtins_size);
+	return address - code < code_size || address - builtins < builtins_size;
+}
+
+/*
+ * From Node 24 on an isolate may have no context while generated code runs, as in a regular
+ * expression. The register is tested first, since that does not touch a half-built isolate.
+ */
+static bool is_running_generated_code(struct isolate *isolate, const ucontext_t *context)
+{
+	return context && context_v8_root(context) - (uintptr_t)isolate - 1 < MAX_ROOT_BIAS &&
+	       v8_is_generated_code(isolate, context_pc(context));
+}
+
+struct isolate *v8_own_isolate(const ucontext_t *context)
 {
 	struct isolate *isolate;
 
@@ -72,7 +133,10 @@ struct isolate *v8_own_isolate(void)
 	 * An isolate is current while it is built and torn down too, but then has no context. V8's
 	 * helper threads make it current as they work for it, but they do not hold its lock.
 	 */
-	return isolate && v8_in_context(isolate) && v8_is_locked(isolate) ? isolate : NULL;
+	return isolate && (v8_in_context(isolate) || is_running_generated_code(isolate, context)) &&
+			       v8_is_locked(isolate)
+		       ? isolate
+		       : NULL;
 }
 
 size_t v8_compiled_frames(struct isolate *isolate, uint64_t *frames, size_t limit)
@@ -81,22 +145,50 @@ size_t v8_compiled_frames(struct isolate *isolate, uint64_t *frames, size_t limi
 	const struct v8_registers registers = { .pc = __builtin_return_address(0),
 						.sp = &sample,
 						.fp = __builtin_frame_address(0) };
-	uint64_t code, builtins;
-	size_t code_size, builtins_size, count = 0;
-
-	/*
-	 * Some builds copy their built-ins to the last pages of the code range, but list only the
-	 * original. V8 fills the range from its start, so in other builds those pages are idle.
-	 */
-	v8_get_code_range(isolate, &code, &code_size);
-	v8_get_builtins_range(isolate, &builtins, &builtins_size);
-	code_size -= MIN(code_size, builtins_size + V8_PAGE_SIZE);
+	size_t count = 0;
 
 	v8_get_stack_sample(isolate, &registers, frames, limit, &sample);
 	for (size_t i = 0; i < MIN(sample.frames, limit); i++)
-		if (frames[i] - code < code_size)
+		if (v8_is_compiled_code(isolate, frames[i]))
 			frames[count++] = frames[i];
 	return count;
+}
+
+/*
+ * V8 gives only the sum of both generations' limits. So we look in the isolate for two fields that
+ * add up to it. If there are none, half of it is taken for the old generation's.
+ */
+static uint64_t find_old_limit(const struct isolate *isolate, uint64_t sum, bool may_read)
+{
+	const pid_t self = sys_getpid();
+	uint64_t words[512];
+
+	for (size_t at = 0; may_read && at < ISOLATE_SEARCH_SIZE &&
+			    sys_read_memory(self, (uintptr_t)isolate + at, words, sizeof(words));
+	     at += sizeof(words) - HEAP_LIMIT_FIELDS * sizeof(*words))
+		for (size_t i = 0; i < ARRAY_SIZE(words) - HEAP_LIMIT_FIELDS; i++) {
+			if (!words[i] || words[i] % V8_PAGE_SIZE || words[i] >= sum / YOUNG_SPACES)
+				continue;
+			for (size_t j = i + 1; j <= i + HEAP_LIMIT_FIELDS; j++)
+				if (words[j] == sum - YOUNG_SPACES * words[i])
+					return words[j];
+		}
+	return sum / 2;
+}
+
+struct v8_heap_use v8_measure_heap(struct isolate *isolate, bool may_read)
+{
+	struct heap_statistics heap = { 0 };
+	struct space_statistics space = { 0 };
+	struct v8_heap_use use = { .limit = UINT64_MAX };
+
+	if (!v8_get_heap_statistics || !v8_get_space_statistics)
+		return use;
+	v8_get_heap_statistics(isolate, &heap);
+	use.limit = find_old_limit(isolate, heap.limit, may_read);
+	for (size_t i = 0; v8_get_space_statistics(isolate, &space, i); i++)
+		use.used += span_starts(span_of(space.name), "new_") ? 0 : space.used;
+	return use;
 }
 
 bool v8_deoptimise(struct isolate *isolate)

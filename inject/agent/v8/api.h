@@ -8,6 +8,8 @@
 
 #include "lib/base/span.h"
 
+#include <ucontext.h>
+
 #define IMPORT(symbol) __asm__(symbol) __attribute__((weak, visibility("default")))
 
 struct isolate;
@@ -61,6 +63,7 @@ struct v8_sample {
 	uint64_t rest[15];
 };
 
+typedef size_t v8_heap_limit_handler(void *data, size_t limit, size_t initial_limit);
 typedef void v8_code_handler(const struct code_event *event);
 typedef void v8_interrupt_handler(struct isolate *isolate, void *data);
 
@@ -79,6 +82,8 @@ void v8_get_builtins_range(struct isolate *isolate, uint64_t *start, size_t *siz
 void v8_get_stack_sample(struct isolate *isolate, const struct v8_registers *registers,
 			 uint64_t *frames, size_t limit, struct v8_sample *sample)
 	IMPORT("_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE");
+void v8_on_near_heap_limit(struct isolate *isolate, v8_heap_limit_handler *handler, void *data)
+	IMPORT("_ZN2v87Isolate24AddNearHeapLimitCallbackEPFmPvmmES1_");
 
 /* The name of a function that we need and this V8 lacks, or NULL. */
 const char *v8_missing(void);
@@ -92,8 +97,26 @@ bool v8_is_untested(void);
  */
 const char *v8_missing_place(struct span name);
 
-/* The isolate that the calling thread runs JavaScript in, or NULL. Safe in a signal handler. */
-struct isolate *v8_own_isolate(void);
+/*
+ * The isolate that the calling thread runs JavaScript in, or NULL. Safe in a signal handler, which
+ * passes its context; others pass NULL.
+ */
+struct isolate *v8_own_isolate(const ucontext_t *context);
+
+/* Says whether the address is in code that V8 has compiled at run time. */
+bool v8_is_compiled_code(struct isolate *isolate, uint64_t address);
+
+/* The same, with V8's built-ins and bytecode handlers. */
+bool v8_is_generated_code(struct isolate *isolate, uint64_t address);
+
+/* Of the old generation. The isolate dies when that outgrows its limit. */
+struct v8_heap_use {
+	uint64_t used;
+	uint64_t limit;
+};
+
+/* On the isolate's thread. */
+struct v8_heap_use v8_measure_heap(struct isolate *isolate, bool may_read);
 
 /*
  * Fills `frames` with the calling thread's return addresses into code that V8 has compiled,
