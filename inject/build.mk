@@ -15,9 +15,8 @@ endif
 
 # The agent runs on whichever libc the target has, so it names none, and is built without the
 # hardening and instrumentation that would tie it to ours. The linker keeps only what it uses of lib/.
-AGENT_SOURCES := $(call sources,inject/agent) $(call sources,inject/limits) \
-	$(addprefix lib/,base/hash.c base/span.c base/text.c \
-	base/vec.c map/journal.c map/map.c)
+AGENT_SOURCES := $(call sources,inject/agent inject/limits lib/base lib/v8) inject/exports.c \
+	$(addprefix lib/,map/journal.c map/map.c sourcemap/strip.c sourcemap/url.c sourcemap/vlq.c)
 AGENT_CFLAGS := -O2 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-fno-omit-frame-pointer -fno-stack-protector -U_FORTIFY_SOURCE
 

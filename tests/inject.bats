@@ -26,9 +26,9 @@ names_stuck_loops() {
 	needs "$1"
 	start_ready "$(runtime "$1")" "$WORKLOADS/stuck.js" worker
 	run -0 perfmap-inject "$PID"
-	contains "$output" "deoptimised 2 threads"
-	wait_until has_line '\*.\?spinRetry' "/tmp/perf-$PID.map"
-	wait_until has_line '\*.\?spinWorker' "/tmp/perf-$PID.map"
+	[ -z "$output" ]
+	has_line '\*.\?spinRetry' "/tmp/perf-$PID.map"
+	has_line '\*.\?spinWorker' "/tmp/perf-$PID.map"
 	record_flat perf.data
 	stacks perf.data >samples
 	# One thread may have a core to itself while the other shares one.
@@ -100,9 +100,9 @@ names_stuck_loops() {
 	done
 }
 
-@test "--no-deopt lists a stuck loop's function, leaves its compiled code alone and says so" {
+@test "in place, --no-deopt lists a stuck loop's function, leaves its compiled code alone and says so" {
 	start_ready node "$WORKLOADS/stuck.js"
-	run -0 perfmap-inject --no-deopt "$PID"
+	run -0 perfmap-inject --list in-place --no-deopt "$PID"
 	contains "$output" "a loop in 1 thread stays unnamed"
 	is_mapped spinRetry
 	run -1 has_line '\*spinRetry' "/tmp/perf-$PID.map"
@@ -136,12 +136,22 @@ names_stuck_loops() {
 	[ "$(grep -c ' Builtin:ArrayFilter$' "/tmp/perf-$PID.map")" = 1 ]
 }
 
-@test "--once deoptimises a stuck loop too, and then stops" {
-	start_ready node "$WORKLOADS/stuck.js"
+@test "code that was at rest during the attach is listed, with no deoptimisation" {
+	start_at_rest
 	run -0 perfmap-inject --once "$PID"
-	contains "$output" "deoptimised 1 thread "
-	is_mapped spinRetry
-	status_is off
+	[ -z "$output" ]
+	has_line '\*score ' "/tmp/perf-$PID.map"
+}
+
+@test "in place, a stuck loop is deoptimised to name it, under --once too" {
+	for version in $(matrix node16 node26); do
+		start_ready "$(runtime "$version")" "$WORKLOADS/stuck.js"
+		run -0 perfmap-inject --list in-place --once "$PID"
+		contains "$output" "deoptimised 1 thread "
+		is_mapped spinRetry
+		status_is off
+		end_processes
+	done
 }
 
 @test "--once lists and stops" {
@@ -351,7 +361,7 @@ names_stuck_loops() {
 	lacks "$output" GLIBC
 	# All of these are in glibc 2.17 and in musl 1.1.
 	for name in $(nm -Du folder/perfmap-agent.node | awk '$1 == "U" { print $2 }'); do
-		[[ $name =~ ^(__errno_location|bcmp|clock_gettime|mem(r?chr|cmp|cpy|mem|move|set)|pthread_(create|detach|attr_(init|destroy|setstacksize))|sigaction|v?snprintf|str(chr|len)|syscall)$ ]] ||
+		[[ $name =~ ^(__errno_location|bcmp|clock_gettime|dladdr|mem(r?chr|cmp|cpy|mem|move|set)|pthread_(create|detach|attr_(init|destroy|setstacksize))|sigaction|v?snprintf|str(chr|len)|syscall)$ ]] ||
 			{ echo "$name" && false; }
 	done
 }

@@ -40,6 +40,7 @@ has_printed() { [ "$(grep -c "^$1" "$LOG")" -ge "$2" ] || is_gone "$PID"; }
 
 # bats test_tags=harm
 @test "logs in a tmpfs stop before they take the memory that the target has left" {
+	open_to_user
 	make_group memory
 	start_service "${IN_GROUP[@]}" unshare --mount sh -c "$(own_tmp_script size=1g)" sh "$(node_under_test)"
 	tell 'globalThis.churn = () => { for (let i = 0; i < 300; i++) new Function(`return function ${"x".repeat(900)}() { return ${Math.random()} }`)()() }; for (let i = 0; i < 5; i++) churn()'
@@ -96,8 +97,8 @@ has_printed() { [ "$(grep -c "^$1" "$LOG")" -ge "$2" ] || is_gone "$PID"; }
 # bats test_tags=harm
 @test "a signal of ours that is pending at an exec does not reach the new program" {
 	start_ready "$BUILD/tests/fake-node-glibc" 12.4 exec
-	run -1 perfmap-inject "$PID"
-	wait_until has_printed survived 1
+	run -1 perfmap-inject --timeout 5 "$PID"
+	wait_until has_printed "survived\|a signal" 1
 	grep -q survived "$LOG"
 }
 

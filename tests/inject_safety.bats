@@ -247,6 +247,7 @@ is_stopped() { [ "$(cut -d' ' -f3 /proc/"$PID"/task/*/stat | sort -u)" = T ]; }
 }
 
 @test "a disk that fills up ends the logs at a whole line, and one that is full is refused" {
+	open_to_user
 	start_service unshare --mount sh -c "$(own_tmp_script size=1m)" sh node
 	inside=(nsenter "--mount=/proc/$PID/ns/mnt")
 	"${inside[@]}" perfmap-inject --max-size 1G "$PID"
@@ -287,6 +288,7 @@ is_stopped() { [ "$(cut -d' ' -f3 /proc/"$PID"/task/*/stat | sort -u)" = T ]; }
 }
 
 @test "a container with a read-only /tmp gets a journal, a map on our side and a warning" {
+	open_to_user
 	start_service unshare --mount --pid --fork --mount-proc \
 		sh -c "$(own_tmp_script noexec 'mount -o remount,ro /tmp')" sh node
 	enter_child

@@ -10,7 +10,7 @@
 #include "inject/agent/threads/probe.h"
 #include "inject/agent/threads/schedule.h"
 #include "inject/agent/threads/table.h"
-#include "inject/agent/v8/events.h"
+#include "inject/agent/v8/reader.h"
 
 #include <pthread.h>
 #include <sys/prctl.h>
@@ -158,7 +158,7 @@ static bool start_logging(void)
 		session_fail(FAULT_MEMORY);
 		return false;
 	}
-	events_init();
+	reader_init(!(session.orders.flags & ORDER_NO_HEAP_READS));
 	session.started = monotonic_ns();
 	session.logging = true;
 	return true;

@@ -1,5 +1,5 @@
 /* A library as a target's memory shows it. Seeds: inject/library.so */
-#include "inject/ptrace/exports.h"
+#include "inject/exports.h"
 #include "lib/base/span.h"
 #include "tests/fuzz/fuzz.h"
 

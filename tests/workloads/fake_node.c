@@ -10,6 +10,7 @@
  *   remapping  a page of the heap is freed just before the fork, and malloc() gets its place
  *   exec       it runs itself anew at a moment when a signal is pending
  */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -20,6 +21,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define POLL_EVENTS 1024
@@ -40,6 +42,8 @@ static char the_isolate;
 static _Thread_local void *current;
 static handler_function *handler;
 static pid_t own_pid;
+static long (*real_syscall)(long number, ...);
+static _Atomic bool signal_is_coming, signals_are_blocked;
 static int waker;
 static void *heap_page;
 
@@ -163,26 +167,34 @@ static void *run_loop(void *isolate)
 static bool has_pending_signal(void)
 {
 	sigset_t pending;
+	bool any = false;
 
-	sigemptyset(&pending);
 	sigpending(&pending);
-	return !sigisemptyset(&pending);
+	for (int number = 1; number < NSIG; number++)
+		any |= sigismember(&pending, number) == 1;
+	return any;
 }
 
-/* It blocks signals half of the time, so one of the agent's will be caught on its way. */
+/* The agent's system calls come through here, so its signal can be held up until it is blocked. */
+EXPORTED(long, any_syscall, "syscall", long number, long a, long b, long c, long d, long e, long f)
+{
+	if (has_fault("exec") && (number == SYS_rt_tgsigqueueinfo || number == SYS_tgkill) &&
+	    b == own_pid && c)
+		for (signal_is_coming = true; !signals_are_blocked;)
+			sched_yield();
+	return real_syscall(number, a, b, c, d, e, f);
+}
+
 static void exec_with_signal_pending(const char *program)
 {
 	sigset_t all;
 
+	while (!signal_is_coming)
+		sched_yield();
 	sigfillset(&all);
-	do {
-		sigprocmask(SIG_UNBLOCK, &all, NULL);
-		for (int i = 0; i < 200; i++)
-			has_pending_signal();
-		sigprocmask(SIG_BLOCK, &all, NULL);
-		for (int i = 0; i < 200; i++)
-			has_pending_signal();
-	} while (!has_pending_signal());
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	for (signals_are_blocked = true; !has_pending_signal();)
+		sched_yield();
 	execl(program, program, version, "after-exec", NULL);
 }
 
@@ -193,6 +205,7 @@ int main(int argc, char **argv)
 	version = argc > 1 ? argv[1] : version;
 	fault = argc > 2 ? argv[2] : fault;
 	own_pid = getpid();
+	real_syscall = dlsym(RTLD_NEXT, "syscall");
 	if (has_fault("after-exec"))
 		return puts(has_pending_signal() ? "a signal is pending" : "survived") < 0;
 	if (has_fault("waking"))

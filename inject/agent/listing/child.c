@@ -1,6 +1,6 @@
 #include "inject/agent/listing/child.h"
 
-#include "inject/agent/v8/events.h"
+#include "inject/agent/listing/lister.h"
 #include "inject/cpu.h"
 #include "lib/base/span.h"
 
@@ -135,24 +135,6 @@ static bool confine(pid_t parent)
 	       set_option(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
 }
 
-static void list_event(const struct code_event *event)
-{
-	CLEANUP(text_deinit) struct text payload = { 0 };
-	struct record record;
-
-	if (!event_to_record(event, &record))
-		return;
-	while (queue_backlog(child.queue) > child.queue->size / 16)
-		sys_sleep(NS_PER_MS);
-	if (record.kind != RECORD_MOVE) {
-		event_add_payload(event, child.parent_thread, child.queue, &record, &payload);
-		if (record.payload_size < record.name_size)
-			leave(CHILD_CRASHED);
-	}
-	while (!queue_push(child.queue, &record, payload.data))
-		sys_sleep(NS_PER_MS);
-}
-
 static void try_event(const struct code_event *event)
 {
 	if (event->type != V8_CODE_ADDED)
@@ -178,6 +160,8 @@ void child_run(const struct child_job *job)
 		leave(CHILD_HINDERED);
 	if (v8_on_near_heap_limit)
 		v8_on_near_heap_limit(child.isolate, raise_heap_limit, NULL);
-	v8_set_code_handler(child.isolate, V8_LIST_EXISTING, child.trial ? try_event : list_event);
-	leave(!child.trial || saw_builtin ? CHILD_COMPLETE : CHILD_CRASHED);
+	if (!child.trial)
+		leave(lister_run(&child) ? CHILD_COMPLETE : CHILD_CRASHED);
+	v8_set_code_handler(child.isolate, V8_LIST_EXISTING, try_event);
+	leave(saw_builtin ? CHILD_COMPLETE : CHILD_CRASHED);
 }

@@ -12,6 +12,7 @@ struct survey {
 	struct marked_memory *memory;
 	struct address_range mapping; /* whose lines are being read */
 	bool anonymous;
+	bool resident;
 	uint64_t unmarked_end; /* of the last mapping that is not V8's */
 	bool in_stretch;
 	bool failed;
@@ -40,7 +41,8 @@ static bool take_flags(struct survey *survey, struct span flags)
 	bool was_in_stretch = survey->in_stretch;
 	struct address_range stretch = { survey->unmarked_end, survey->mapping.end };
 
-	if (survey->anonymous && has_flag(flags, " wr") && (marked || has_flag(flags, " nr")) &&
+	if (survey->anonymous && survey->resident && has_flag(flags, " wr") &&
+	    !has_flag(flags, " ex") && (marked || has_flag(flags, " nr")) &&
 	    !vec_push(&memory->heap, survey->mapping))
 		return false;
 	survey->in_stretch = marked;
@@ -62,6 +64,8 @@ static bool take_line(void *context, struct span line)
 
 	if (span_is(first, "VmFlags:"))
 		survey->failed = !take_flags(survey, line);
+	else if (span_is(first, "Rss:"))
+		survey->resident = !span_is(span_word(&line), "0");
 	else if (!span_ends(first, ":"))
 		take_heading(survey, first, line);
 	return !survey->failed;

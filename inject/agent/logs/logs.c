@@ -4,7 +4,7 @@
 #include "inject/agent/sys/descriptor.h"
 #include "inject/agent/sys/proc_self.h"
 #include "inject/agent/v8/api.h"
-#include "inject/agent/v8/events.h"
+#include "inject/agent/v8/reader.h"
 #include "lib/base/hash.h"
 #include "lib/map/journal.h"
 
@@ -140,7 +140,7 @@ void logs_open(int journal, int map)
 	adopt(&logs.map, map);
 	logs.whole_until = logs.latest = session.started;
 	text_printf(&logs.journal.pending, "%" PRIu64 "\tstart\n", session.started);
-	events_add_caveat(&logs.journal.pending);
+	reader_add_caveat(&logs.journal.pending);
 }
 
 static void add_to_map(uint64_t address, uint64_t size, struct span name)

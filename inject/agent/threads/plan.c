@@ -146,9 +146,9 @@ static bool has_unlisted(const uint64_t *frames, size_t count)
 }
 
 /*
- * V8 lists only the optimised code that some function object points to. That leaves out code that a
- * loop entered by on-stack replacement, and that of closures of which none exists just now. A frame
- * keeps its closure alive, so a frame that was there at the fork, and is unlisted, is a loop's.
+ * A listing in place lacks the optimised code that no function object points to (see lister.c). A
+ * frame keeps its closure alive, so one that was there during the listing, and is unlisted, belongs
+ * to a loop. No second listing would find it.
  */
 static void judge_listing(struct thread *thread, const uint64_t *frames, size_t count)
 {

@@ -65,7 +65,7 @@ static void take_step(struct thread *thread, struct isolate *isolate, enum step 
 {
 	switch (step) {
 	case STEP_MEASURE:
-		thread->heap = v8_measure_heap(isolate, events_may_read_heap());
+		thread->heap = v8_measure_heap(isolate, reader_is_allowed());
 		post(thread, OUTCOME_MEASURED, NULL, 0);
 		break;
 	case STEP_TRIAL:
@@ -115,7 +115,7 @@ static uint64_t innermost_compiled_code(struct isolate *isolate, const ucontext_
 
 	for (int depth = 0; !v8_is_compiled_code(isolate, frame.pc); depth++)
 		if (depth == SAMPLE_DEPTH || frame.fp < context_sp(context) ||
-		    !events_may_read_heap() ||
+		    !reader_is_allowed() ||
 		    !sys_read_memory(sys_getpid(), frame.fp, &frame, sizeof(frame)))
 			return 0;
 	return frame.pc;

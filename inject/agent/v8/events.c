@@ -5,31 +5,19 @@
 /* Spares an isolate a flood of requests. Two that take turns get a few extra, which do no harm. */
 static _Atomic(struct isolate *) unhooking;
 
-static bool may_read;
-
-void events_init(void)
+void event_add_payload(const struct code_event *event, const struct v8_describer *describer,
+		       struct text *payload)
 {
-	may_read = !(session.orders.flags & ORDER_NO_HEAP_READS);
-}
+	const struct v8_event facts = { .start = event->start,
+					.size = event->size,
+					.script = (uintptr_t)event->script,
+					.name = { event->name,
+						  MIN(event->name_size, MAX_NAME_SIZE) },
+					.is_bytecode = event->code_type == V8_BYTECODE };
 
-bool events_may_read_heap(void)
-{
-	return may_read;
-}
-
-void events_add_caveat(struct text *journal)
-{
-	(void)journal;
-}
-
-void event_add_payload(const struct code_event *event, pid_t tid, const struct queue *queue,
-		       struct record *record, struct text *payload)
-{
-	(void)tid;
-	text_add(payload, (struct span){ event->name, record->name_size });
-	if (queue_backlog(queue) + payload->size > queue->size / 2)
-		text_truncate(payload, record->name_size);
-	record->payload_size = (uint32_t)payload->size;
+	text_add(payload, facts.name);
+	if (describer->heap && event->code_type != V8_WASM_CODE)
+		v8_describe_event(describer, &facts, payload);
 }
 
 bool event_to_record(const struct code_event *event, struct record *out)
@@ -55,17 +43,19 @@ static void unhook(struct isolate *isolate, void *unused)
 		v8_set_code_handler(isolate, V8_NEW_CODE_ONLY, NULL);
 }
 
-static void post(const struct code_event *event, struct record *record)
+/* A description is left out where it would take the queue's last half. The name must get through.
+ */
+static void post_code(const struct code_event *event, struct record *record)
 {
+	const struct v8_describer describer = reader_describer(event->isolate, sys_gettid());
 	CLEANUP(text_deinit) struct text payload = { 0 };
+	bool whole;
 
-	record->time = monotonic_ns();
-	if (record->kind != RECORD_MOVE)
-		event_add_payload(event, sys_gettid(), session.queue, record, &payload);
-	if (record->kind != RECORD_MOVE && record->payload_size < record->name_size)
-		session_fail(FAULT_MEMORY);
-	else
-		session_post(record, payload.data);
+	event_add_payload(event, &describer, &payload);
+	whole = !payload.failed &&
+		queue_backlog(session.queue) + payload.size <= session.queue->size / 2;
+	record->payload_size = (uint32_t)(whole ? payload.size : record->name_size);
+	session_post(record, whole ? payload.data : event->name);
 }
 
 /* Runs before the code can, at its new address too; moves come from the collector's threads. */
@@ -78,7 +68,11 @@ static void on_code_event(const struct code_event *event)
 	if (session_enter()) {
 		int saved = errno;
 
-		post(event, &record);
+		record.time = monotonic_ns();
+		if (record.kind == RECORD_MOVE)
+			session_post(&record, NULL);
+		else
+			post_code(event, &record);
 		errno = saved;
 		session_leave();
 	} else if (record.kind != RECORD_MOVE &&

@@ -4,26 +4,14 @@
 
 #include "inject/agent/logs/queue.h"
 #include "inject/agent/v8/api.h"
-#include "lib/base/text.h"
-
-/* Before logging starts. It finds out whether this V8's objects can be read. */
-void events_init(void);
-
-/* False if a seccomp filter forbids sys_read_memory(). */
-bool events_may_read_heap(void);
-
-/* Adds the journal's line that says why code is not described, if that is so. */
-void events_add_caveat(struct text *journal);
+#include "inject/agent/v8/reader.h"
 
 /* False for an event that is of no use to us. */
 bool event_to_record(const struct code_event *event, struct record *out);
 
-/*
- * Makes the payload of a code record: its name, then the lines that describe it. Those are left out
- * where they would take the queue's last half. `tid` is the isolate's thread.
- */
-void event_add_payload(const struct code_event *event, pid_t tid, const struct queue *queue,
-		       struct record *record, struct text *payload);
+/* Adds the payload of a code record: its name, then the lines that describe it. */
+void event_add_payload(const struct code_event *event, const struct v8_describer *describer,
+		       struct text *payload);
 
 /*
  * Sends the isolate's events to the session's queue. On the isolate's thread. Once logging has

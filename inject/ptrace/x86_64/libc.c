@@ -1,6 +1,6 @@
 #include "inject/ptrace/libc.h"
 
-#include "inject/ptrace/exports.h"
+#include "inject/exports.h"
 
 #define CHUNK (64 * KIB)
 #define CHUNK_OVERLAP 16

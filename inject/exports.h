@@ -2,8 +2,8 @@
  * Finds what a library exports by reading the target's memory rather than the file, which an
  * upgrade may have replaced and which only root could then open.
  */
-#ifndef PERFMAP_INJECT_PTRACE_EXPORTS_H
-#define PERFMAP_INJECT_PTRACE_EXPORTS_H
+#ifndef PERFMAP_INJECT_EXPORTS_H
+#define PERFMAP_INJECT_EXPORTS_H
 
 #include "lib/base/compiler.h"
 

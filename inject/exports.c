@@ -1,4 +1,4 @@
-#include "inject/ptrace/exports.h"
+#include "inject/exports.h"
 
 #include <elf.h>
 #include <string.h>
@@ -6,11 +6,12 @@
 #define MAX_SEGMENTS 64
 #define MAX_DYNAMIC_ENTRIES 512
 #define MAX_CHAIN 4096
-#define MAX_NAME 64
+#define MAX_NAME 160
 
 struct library {
 	struct memory_reader memory;
 	uint64_t base;
+	uint64_t bias; /* 0 in a program that is not position-independent */
 	uint64_t symbols;
 	uint64_t strings;
 	uint64_t gnu_hash;
@@ -27,17 +28,18 @@ struct gnu_hash_header {
 #define READ(library, address, out) \
 	(library)->memory.read((library)->memory.context, address, out, sizeof(*(out)))
 
-static uint64_t find_dynamic(const struct library *library)
+static uint64_t find_dynamic(struct library *library)
 {
 	Elf64_Ehdr header;
 	Elf64_Phdr segment;
 
 	if (!READ(library, library->base, &header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
 		return 0;
+	library->bias = header.e_type == ET_EXEC ? 0 : library->base;
 	for (size_t i = 0; i < MIN(header.e_phnum, MAX_SEGMENTS); i++)
 		if (READ(library, library->base + header.e_phoff + i * sizeof(segment), &segment) &&
 		    segment.p_type == PT_DYNAMIC)
-			return library->base + segment.p_vaddr;
+			return library->bias + segment.p_vaddr;
 	return 0;
 }
 
@@ -87,7 +89,7 @@ static uint64_t address_if_named(const struct library *library, uint64_t index, 
 	if (memcmp(found, name, size) != 0 || symbol.st_shndx == SHN_UNDEF ||
 	    ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC)
 		return 0;
-	return library->base + symbol.st_value;
+	return library->bias + symbol.st_value;
 }
 
 uint64_t find_export(struct memory_reader memory, uint64_t base, const char *name)

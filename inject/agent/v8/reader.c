@@ -1,0 +1,83 @@
+#include "inject/agent/v8/reader.h"
+
+#include "inject/agent/sys/syscalls.h"
+#include "inject/exports.h"
+
+#include <dlfcn.h>
+
+/* No page is smaller. */
+#define GRANULE (4 * KIB)
+
+static struct v8_heap heap;
+static struct v8_described described;
+static const char *failure;
+static bool is_allowed;
+static pid_t self;
+static uint64_t v8_base; /* of the program or library that holds V8 */
+
+static bool read_safely(const void *unused, uint64_t address, void *out, size_t size)
+{
+	(void)unused;
+	return sys_read_memory(self, address, out, size);
+}
+
+/* Not dlsym(), which calls malloc() when it fails. */
+static uint64_t find_symbol(const void *unused, const char *name)
+{
+	return find_export((struct memory_reader){ read_safely, unused }, v8_base, name);
+}
+
+void reader_init(bool allowed)
+{
+	Dl_info library = { 0 };
+
+	is_allowed = allowed;
+	self = sys_getpid();
+	memset(&described, 0, sizeof(described));
+	dladdr((void *)v8_version, &library);
+	v8_base = (uintptr_t)library.dli_fbase;
+	if (allowed && read_safely(NULL, v8_base, &library, sizeof(library)))
+		failure = v8_heap_init(&heap, (struct v8_memory){ read_safely, find_symbol, NULL });
+	else
+		failure = "the process may not call process_vm_readv";
+}
+
+bool reader_is_allowed(void)
+{
+	return is_allowed;
+}
+
+void reader_add_caveat(struct text *journal)
+{
+	if (failure)
+		v8_describe_failure(failure, journal);
+}
+
+/* A later Worker may get the same address, so the thread is part of an isolate's number. */
+struct v8_describer reader_describer(const struct isolate *isolate, pid_t tid)
+{
+	return (struct v8_describer){ failure ? NULL : &heap, &described,
+				      (uintptr_t)isolate ^ (uint64_t)tid << 40 };
+}
+
+static bool read_known_pages_directly(const void *unused, uint64_t address, void *out, size_t size)
+{
+	static uint64_t readable[4096]; /* a cache of page numbers, plus one */
+	const uint64_t page = address / GRANULE;
+	uint64_t *slot = &readable[page % ARRAY_SIZE(readable)];
+
+	if (*slot == page + 1 && address % GRANULE + size <= GRANULE) {
+		memcpy(out, (const void *)address, size);
+		return true;
+	}
+	if (!read_safely(unused, address, out, size))
+		return false;
+	*slot = size ? page + 1 : 0;
+	return true;
+}
+
+void reader_enter_child(void)
+{
+	self = sys_getpid();
+	heap.memory.read = read_known_pages_directly;
+}
