@@ -1,10 +1,12 @@
 # Each of these stands in for code that a build has to do without.
 INJECT_STAND_INS := inject/inspector/route_absent.c inject/unsupported.c
 INJECT_INSPECTOR := inject/inspector/route.c inject/inspector/devtools.c
-INJECT_SOURCES := $(filter-out $(INJECT_STAND_INS) $(INJECT_INSPECTOR) inject/agent/%,$(call sources,inject))
+INJECT_CPU := $(if $(filter x86_64,$(ARCH)),x86_64,$(if $(filter aarch64,$(ARCH)),arm64))
+INJECT_SOURCES := $(filter-out $(INJECT_STAND_INS) $(INJECT_INSPECTOR) inject/agent/% \
+	$(wildcard inject/ptrace/*/*.c),$(call sources,inject)) inject/ptrace/$(INJECT_CPU)/call.c
 AGENT := $(B)/obj/inject/agent.so
 
-ifneq ($(ARCH),x86_64)
+ifeq ($(INJECT_CPU),)
 $(eval $(call program,inject,inject/main.c inject/unsupported.c $(call sources,inject/limits) inject/checks/seccomp_filter.c))
 else ifdef NO_WSLAY
 $(eval $(call program,inject,$(INJECT_SOURCES) inject/inspector/route_absent.c))
@@ -19,6 +21,8 @@ AGENT_SOURCES := $(call sources,inject/agent inject/limits lib/base lib/v8) inje
 	$(addprefix lib/,map/journal.c map/map.c sourcemap/strip.c sourcemap/url.c sourcemap/vlq.c)
 AGENT_CFLAGS := -O2 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-fno-omit-frame-pointer -fno-stack-protector -U_FORTIFY_SOURCE
+# By default, atomic operations on arm64 call into libgcc.
+AGENT_CFLAGS += $(if $(filter arm64,$(INJECT_CPU)),-mno-outline-atomics)
 
 $(B)/obj/agent/%.o: %.c
 	@mkdir -p $(@D)
@@ -32,8 +36,9 @@ $(AGENT): $(patsubst %.c,$(B)/obj/agent/%.o,$(AGENT_SOURCES))
 $(B)/obj/inject/embedded.o: $(AGENT) $(wildcard inject/*/*.js)
 $(B)/obj/inject/embedded.o: private ALL_CFLAGS += -Wa,-I$(dir $(AGENT)) -fno-lto
 
+TEST_PROGRAMS += $(addprefix $(B)/tests/,confine fake-node-glibc)
 ifeq ($(ARCH),x86_64)
-TEST_PROGRAMS += $(addprefix $(B)/tests/,confine fake-node-glibc fake-node-musl)
+TEST_PROGRAMS += $(B)/tests/fake-node-musl
 endif
 
 $(B)/tests/confine: tests/workloads/confine.c

@@ -3,7 +3,7 @@
 
 static bool refuse(struct error *err)
 {
-	error_set(err, "attaching to Node.js works on x86-64 only");
+	error_set(err, "attaching to Node.js works on x86-64 and arm64 only");
 	return error_hint(err, "on this CPU, start Node with --perf-basic-prof instead");
 }
 

@@ -48,6 +48,7 @@ new ones, and keeps those of other producers.
 
 *--status*
 	Print _PID_, then *on*, *off* or *full*, then the bytes in both logs.
+	*full* also means that logging has stopped for lack of memory.
 
 *--lease* _SECONDS_
 	Have the agent stop by itself, so that a caller that is killed leaves
@@ -67,8 +68,13 @@ new ones, and keeps those of other producers.
 *--max-size* _SIZE_
 	Stop logging when map and journal together reach this size, from 4K to 4G.
 	The default is 256M, or 64M if either is in a tmpfs, and at most half of the
-	free space. If the journal of earlier runs takes over half of it, it starts
+	free space. In a tmpfs, logs never take more than a third of the memory that the
+	process has left. If the journal of earlier runs takes over half of it, it starts
 	afresh and the old one is kept as _perf-PID.journal.old_.
+
+*--fresh*
+	Start new logs and list again, also if the process is logging. Leases stay, and
+	the old journal is kept as _perf-PID.journal.old_.
 
 *--list* *auto*|*child*|*in-place*
 	Where existing code is listed; see OVERHEAD. *auto* forks only if the machine
@@ -98,15 +104,25 @@ new ones, and keeps those of other producers.
 
 V8 leaves some optimised code out of its listing: that which a loop was switched
 to while it ran, and that of a closure of which none exists at that instant. A
-thread that is seen in such code is listed again, at most twice, which usually finds
-a closure. Failing that, all its optimised code is discarded, so that V8 compiles
-and reports it again. Under *--no-deopt* that code has no name.
+child finds such code by itself. After a listing in place, or on a V8 whose objects
+we cannot read, a thread that is seen in such code is listed again where that is
+cheap. Failing that, all its optimised code is discarded, so that V8 compiles and
+reports it again. Under *--no-deopt* that code has no name.
 
-The attach looks for about 100 ms, and says if it deoptimises. The agent then goes
-on looking during each thread's next five seconds of work, and deoptimises one that
-spends about 4% of them, or more, in such code. *--status*, *--stop* and the summary
-of *perfmap-resolve*(1) tell of that. Code that first runs later stays unnamed:
-stop, and attach again while it runs.
+The attach looks for about 100 ms, and says if it deoptimises. The agent then
+samples each thread's next six seconds of work, and deoptimises one that spends
+about 2% of them, or more, in such code. *--status*, *--stop* and the summary of
+*perfmap-resolve*(1) tell of that. Code that first runs later stays unnamed: attach
+again with *--fresh* while it runs.
+
+# A PROCESS THAT IS SHORT OF MEMORY
+
+The agent does less, and a warning says what it left out; the exit status is 0.
+Without room for a listing, only new code is named. If a V8 heap is nearly full,
+a child lists existing code, but new and moved code is not logged, so those names
+go stale. A listing that has killed a child is never repeated in the process.
+Logging stops before it takes the memory that the process has left, and a renewal
+does not start it again.
 
 # THE INSPECTOR ROUTE
 
@@ -152,24 +168,24 @@ NODE_OPTIONS=$(perfmap-inject --preload logs) npm test
 # OVERHEAD
 
 To list existing code V8 walks its whole heap, which takes a second or more on a
-large one. So a copy-on-write child does that, and each thread pauses only for a
-fork: a few milliseconds per 100 MB that the process has resident, and as much
-again for each repeat (see UNLISTED CODE). Pages that the process writes to
+large one. So a copy-on-write child does that, and the process pauses only for a
+fork: a few milliseconds per 100 MB that it has resident. Pages that it writes to
 meanwhile are copied. Where there is no fork, the listing is in place and a warning
-says so.
+says so. Workers with a small share of the memory list in place, one at a time, so
+the main thread's pause does not grow with their number.
 
-While logging, the process spends a few microseconds on each piece of code that
-V8 makes or moves, and nothing on code that merely runs, apart from 128 looks at
-each thread's stack. The agent's thread wakes
-50 times a second, and keeps 32 to 64 bytes for each piece. A new Worker pauses
-for some milliseconds, and adds about 400 KB to the logs.
+While logging, the process spends some tens of microseconds on each piece of code
+that V8 makes, and nothing on code that merely runs, apart from the samples of
+UNLISTED CODE. The agent's thread wakes 20 times a second, and keeps 32 to 64 bytes
+for each piece. A new Worker pauses for some tens of milliseconds, and adds about
+600 KB to the logs.
 
 A deoptimisation costs that thread a new warm-up. *--once* then waits up to
 1.5 seconds for V8 to compile again.
 
 # LIMITS
 
-x86-64 only. The process needs _/proc_, a shared glibc or musl, six free
+x86-64 and arm64. The process needs _/proc_, a shared glibc or musl, six free
 descriptors and room for one thread. One that is stopped, frozen or traced is
 refused; so is one with a shadow stack, by ptrace.
 
@@ -180,14 +196,14 @@ upset (any but a futex, or a wait for a pipe or a device) is waited for only 250
 it is served once the agent sees it awake. *--once* does not wait for that, and
 warns of each such thread. A new Worker is hooked within about 100 ms.
 
-V8 cuts long names, and calls a regular expression that was compiled before the
-attach only "Regular expression code".
+V8 cuts long names. In a listing in place, a regular expression is called only
+"Regular expression code".
 
 V8 has one hook for each thread, so ours replaces another tool's. It never says
 that code is gone, so a map of a long run has stale lines: tidy it with
-*perfmap-merge*(1), or use the journal. A fatal signal loses the last 20 ms.
+*perfmap-merge*(1), or use the journal. A fatal signal loses the last 50 ms.
 
-4,096 threads; 256 leases; names of 8 KiB; 32 MiB of events not yet written, after
+4,096 threads; 256 leases; names of 8 KiB; 2 to 32 MiB of events not yet written, after
 which logging stops; two minutes for a child's listing. Past a million pieces of
 code, those that move get a new line only in the journal.
 

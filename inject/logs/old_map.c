@@ -2,7 +2,7 @@
 
 #include "inject/request.h"
 #include "lib/base/file.h"
-#include "lib/runtime/names.h"
+#include "lib/symbolize/runtimes/v8/spelling.h"
 
 #include <fcntl.h>
 
@@ -18,7 +18,7 @@ static bool is_from_v8(struct span line)
 	for (size_t i = 0; i < ARRAY_SIZE(other_tags); i++)
 		if (span_starts(line, other_tags[i]))
 			return true;
-	return name_parse(line).language == LANGUAGE_JS;
+	return name_parse(line).language == &js_language;
 }
 
 static void sort_lines(struct span rest, struct text *from_v8, struct text *others)

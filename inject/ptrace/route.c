@@ -8,29 +8,6 @@
 
 #include <fcntl.h>
 
-/*
- * A shadow stack would have no record of our return addresses, and the CPU would kill the target.
- */
-static bool check_shadow_stack(const struct target *target, struct error *err)
-{
-	CLEANUP(text_deinit) struct text status = { 0 };
-	struct span features;
-
-	if (!process_read_file(&target->process, "status", &status, err))
-		return false;
-	features = process_status_field(text_span(&status), "x86_Thread_features");
-	while (features.size) {
-		if (!span_is(span_word(&features), "shstk"))
-			continue;
-		error_set(err, "%d: it runs with a shadow stack, which our calls would violate",
-			  target->pid);
-		return error_hint(err,
-				  "go through Node's inspector: perfmap-inject --via inspector %d",
-				  target->pid);
-	}
-	return true;
-}
-
 /* The agent is loaded as /proc/self/fd/N, and finds the threads there too. */
 static bool check_proc(const struct target *target, struct error *err)
 {
@@ -43,7 +20,7 @@ static bool check_proc(const struct target *target, struct error *err)
 	return error_hint(err, "mount one in its container or chroot");
 }
 
-/* 0 unless the agent is loaded through and through. */
+/* Returns the agent's entry point, or 0 until its constructor has run. */
 static uint64_t find_entry(const struct target *target)
 {
 	static const char *const names[] = { "memfd:" AGENT_NAME, AGENT_NAME "-" };
@@ -110,8 +87,7 @@ bool wake_by_ptrace(struct target *target, struct error *err)
 	CLEANUP(caller_deinit) struct caller caller = { 0 };
 	struct libc libc;
 
-	if (!check_shadow_stack(target, err) || !check_proc(target, err) ||
-	    !tracee_seize_parked(&tracee, target, err))
+	if (!check_proc(target, err) || !tracee_seize_parked(&tracee, target, err))
 		return false;
 	if (seccomp_check(target, tracee.tid, err) && libc_find(&libc, target, err) &&
 	    caller_init(&caller, &tracee, &libc, err) && call_entry(&caller, target, err))

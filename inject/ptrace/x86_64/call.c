@@ -1,11 +1,8 @@
-#include "inject/ptrace/call.h"
-
-#include "inject/cpu.h"
+/* A function returns through the stack, so a call is followed by a chain of return addresses. */
+#include "inject/ptrace/call_cpu.h"
 
 #include <cpuid.h>
-#include <dlfcn.h>
 #include <elf.h>
-#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -32,8 +29,15 @@
 /* No valid mode. The kernel ignores that failure, and so keeps the alternate stack as it is. */
 #define KEEP_ALTERNATE_STACK (SS_ONSTACK | SS_DISABLE)
 
-#define MAX_CHAIN 5
-#define MAX_ERRNO 4095
+/* "mov $15, %rax; syscall", through which signal handlers return: musl may also use %eax. */
+#define SIGRETURN_WIDE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
+#define SIGRETURN_NARROW "\xb8\x0f\x00\x00\x00\x0f\x05"
+/* "pop %rdi; ret", which is the tail of every "pop %r15; ret". */
+#define POP_ARGUMENT "\x5f\xc3"
+/* "xchg %eax, %edi; ret". No compiler means it, but two bytes turn up by chance. */
+#define RESULT_TO_ARGUMENT "\x97\xc3"
+
+#define FIND(literal) libc_find_code(libc, target, literal, sizeof(literal) - 1, 1)
 
 /* The kernel's struct ucontext, which is shorter than libc's. */
 struct call_signal_frame {
@@ -44,41 +48,46 @@ struct call_signal_frame {
 	uint64_t mask;
 };
 
-struct call {
-	uint64_t function;
-	uint64_t arguments[3];
-	uint64_t chain[MAX_CHAIN]; /* what it returns through, before rt_sigreturn() */
-	size_t chain_size;
-};
-
 static bool get_registers(const struct tracee *tracee, struct user_regs_struct *registers)
 {
 	return ptrace(PTRACE_GETREGS, tracee->tid, NULL, registers) == 0;
 }
 
-/* epoll_wait() is never restarted, so its result stands and there is nothing to make up for. */
-bool call_is_safe(const struct tracee *tracee)
+bool cpu_read_stop(const struct tracee *tracee, struct syscall_stop *out)
 {
 	struct user_regs_struct registers;
 
-	return get_registers(tracee, &registers) &&
-	       is_libuv_poll(registers.orig_rax, registers.rdx) &&
-	       ((int64_t)registers.rax == -EINTR || (int64_t)registers.rax >= 0);
+	if (!get_registers(tracee, &registers))
+		return false;
+	*out = (struct syscall_stop){ .number = registers.orig_rax,
+				      .third_argument = registers.rdx,
+				      .stack = registers.rsp,
+				      .result = (int64_t)registers.rax };
+	return true;
 }
 
-static bool write_at(const struct caller *caller, uint64_t address, const void *data, size_t size)
+bool cpu_has_shadow_stack(const struct tracee *tracee)
 {
-	const struct iovec from = { (void *)data, size }, to = { (void *)address, size };
+	CLEANUP(text_deinit) struct text status = { 0 };
+	struct span features;
+	struct error ignored;
 
-	errno = EFAULT;
-	return process_vm_writev(caller->tracee->tid, &from, 1, &to, 1, 0) == (ssize_t)size;
+	process_read_file(&tracee->target->process, "status", &status, &ignored);
+	features = process_status_field(text_span(&status), "x86_Thread_features");
+	while (features.size)
+		if (span_is(span_word(&features), "shstk"))
+			return true;
+	return false;
 }
 
-/* Nothing is ever written over: the thread may have to run on what is there at any moment. */
-static bool push(struct caller *caller, const void *data, size_t size, uint64_t alignment)
+bool cpu_find_instructions(struct libc *libc, const struct target *target)
 {
-	caller->floor = (caller->floor - size) & ~(alignment - 1);
-	return write_at(caller, caller->floor, data, size);
+	libc->sigreturn = FIND(SIGRETURN_WIDE);
+	if (!libc->sigreturn)
+		libc->sigreturn = FIND(SIGRETURN_NARROW);
+	libc->pop_argument = FIND(POP_ARGUMENT);
+	libc->result_to_argument = FIND(RESULT_TO_ARGUMENT);
+	return libc->sigreturn && libc->pop_argument;
 }
 
 static uint32_t xsave_size(uint64_t features)
@@ -94,6 +103,17 @@ static uint32_t xsave_size(uint64_t features)
 	return MIN(end, (uint32_t)MAX_XSAVE_SIZE);
 }
 
+/* For a CPU without XSAVE, such as QEMU's default one. */
+static bool push_sse_registers(struct caller *caller)
+{
+	uint8_t image[XSAVE_HEADER];
+
+	if (ptrace(PTRACE_GETFPREGS, caller->tracee->tid, NULL, image) != 0)
+		return false;
+	memset(&image[XSAVE_SOFTWARE_BYTES], 0, XSAVE_HEADER - XSAVE_SOFTWARE_BYTES);
+	return caller_push(caller, image, sizeof(image), XSAVE_ALIGNMENT);
+}
+
 /* Without its two magic words the kernel would restore only the SSE registers from the image. */
 static bool push_vector_registers(struct caller *caller)
 {
@@ -104,7 +124,8 @@ static bool push_vector_registers(struct caller *caller)
 	uint64_t in_use;
 
 	if (ptrace(PTRACE_GETREGSET, caller->tracee->tid, (long)NT_X86_XSTATE, &whole) != 0)
-		return false;
+		return errno == ENODEV && push_sse_registers(caller);
+	caller->frame->flags |= UC_FP_XSTATE;
 	memcpy(&sizes.xstate_bv, &image[XSAVE_SOFTWARE_BYTES], sizeof(sizes.xstate_bv));
 	sizes.xstate_bv &= ~XFEATURE_TILE_DATA;
 	sizes.xstate_size = xsave_size(sizes.xstate_bv);
@@ -114,7 +135,7 @@ static bool push_vector_registers(struct caller *caller)
 	in_use &= sizes.xstate_bv;
 	memcpy(&image[XSAVE_HEADER], &in_use, sizeof(in_use));
 	memcpy(&image[sizes.xstate_size], &closing_magic, sizeof(closing_magic));
-	return push(caller, image, sizes.extended_size, XSAVE_ALIGNMENT);
+	return caller_push(caller, image, sizes.extended_size, XSAVE_ALIGNMENT);
 }
 
 static struct sigcontext context_of(const struct user_regs_struct *from, uint64_t vectors)
@@ -131,51 +152,52 @@ static struct sigcontext context_of(const struct user_regs_struct *from, uint64_
 	/* clang-format on */
 }
 
-bool caller_init(struct caller *caller, struct tracee *tracee, const struct libc *libc,
-		 struct error *err)
+bool cpu_save_thread(struct caller *caller, uint64_t signal_mask)
 {
 	struct call_signal_frame *frame = calloc(1, sizeof(*frame));
 	struct user_regs_struct registers;
 
-	*caller = (struct caller){ .tracee = tracee, .libc = libc, .frame = frame };
-	if (!frame)
-		return error_nomem(err);
-	if (!get_registers(tracee, &registers) ||
-	    ptrace(PTRACE_GETSIGMASK, tracee->tid, sizeof(frame->mask), &frame->mask) != 0)
-		return tracee_lost(tracee, err);
+	caller->frame = frame;
+	if (!frame || !get_registers(caller->tracee, &registers))
+		return false;
 	caller->floor = registers.rsp - RED_ZONE;
 	if (!push_vector_registers(caller))
-		return tracee_lost(tracee, err);
-	frame->flags = UC_FP_XSTATE | UC_SIGCONTEXT_SS | UC_STRICT_RESTORE_SS;
+		return false;
+	frame->flags |= UC_SIGCONTEXT_SS | UC_STRICT_RESTORE_SS;
 	frame->stack.ss_flags = KEEP_ALTERNATE_STACK;
 	frame->registers = context_of(&registers, caller->floor);
+	frame->mask = signal_mask;
 	return true;
 }
 
-void caller_deinit(struct caller *caller)
+/*
+ * Each chain ends in rt_sigreturn(), directly below the frame. It is of odd length, so that both
+ * the function and close() find the stack aligned. The `ret` of "pop %rdi; ret" serves as padding.
+ */
+static bool push_chain(struct caller *caller, const struct call *call)
 {
-	free(caller->frame);
-	caller->frame = NULL;
+	const struct libc *libc = caller->libc;
+	const uint64_t close_result[] = { libc->result_to_argument, libc->close, libc->sigreturn };
+	const uint64_t close_fd[] = { libc->pop_argument, (uint64_t)call->fd,
+				      libc->pop_argument + 1, libc->close, libc->sigreturn };
+
+	if (call->cleanup == CLOSE_RESULT)
+		return caller_push(caller, close_result, sizeof(close_result), sizeof(uint64_t));
+	if (call->cleanup == CLOSE_FD)
+		return caller_push(caller, close_fd, sizeof(close_fd), sizeof(uint64_t));
+	return caller_push(caller, &libc->sigreturn, sizeof(libc->sigreturn), sizeof(uint64_t));
 }
 
-/*
- * The stack is then: the chain, the address of rt_sigreturn(), the frame. A chain is of even
- * length, so that both the function and the one that the chain ends in find the stack aligned.
- */
-static bool begin(struct caller *caller, struct call *call, struct error *err)
+bool cpu_start_call(struct caller *caller, const struct call *call)
 {
-	const struct tracee *tracee = caller->tracee;
-	const uint64_t all_signals = UINT64_MAX;
 	struct user_regs_struct registers;
 
-	call->chain[call->chain_size++] = caller->libc->sigreturn;
-	caller->last_failure = 0;
-	if (!get_registers(tracee, &registers) ||
-	    !push(caller, caller->frame, sizeof(*caller->frame), STACK_ALIGNMENT))
-		return tracee_lost(tracee, err);
+	if (!get_registers(caller->tracee, &registers) ||
+	    !caller_push(caller, caller->frame, sizeof(*caller->frame), STACK_ALIGNMENT))
+		return false;
 	caller->resume_stack = caller->floor;
-	if (!push(caller, call->chain, call->chain_size * sizeof(uint64_t), sizeof(uint64_t)))
-		return tracee_lost(tracee, err);
+	if (!push_chain(caller, call))
+		return false;
 	registers.rip = call->function;
 	registers.rsp = caller->floor;
 	registers.rdi = call->arguments[0];
@@ -184,93 +206,5 @@ static bool begin(struct caller *caller, struct call *call, struct error *err)
 	registers.rax = 0;
 	registers.orig_rax = UINT64_MAX;
 	registers.eflags &= ~(uint64_t)DIRECTION_FLAG;
-	/* In this order, since only the frame would ever undo the mask. */
-	if (ptrace(PTRACE_SETREGS, tracee->tid, NULL, &registers) != 0 ||
-	    ptrace(PTRACE_SETSIGMASK, tracee->tid, sizeof(all_signals), &all_signals) != 0)
-		return tracee_lost(tracee, err);
-	return true;
-}
-
-/* Runs it through one system call, and gives the registers at either end. */
-static bool run_syscall(struct caller *caller, struct user_regs_struct *entry, int64_t *result,
-			struct error *err)
-{
-	struct user_regs_struct exit;
-
-	if (!tracee_step(caller->tracee, err))
-		return false;
-	if (!get_registers(caller->tracee, entry))
-		return tracee_lost(caller->tracee, err);
-	if (!tracee_step(caller->tracee, err))
-		return false;
-	if (!get_registers(caller->tracee, &exit))
-		return tracee_lost(caller->tracee, err);
-	*result = (int64_t)exit.rax;
-	return true;
-}
-
-static bool run_to_end(struct caller *caller, struct call *call, struct error *err)
-{
-	struct user_regs_struct entry;
-	int64_t result = 0;
-
-	if (!begin(caller, call, err))
-		return false;
-	while (run_syscall(caller, &entry, &result, err)) {
-		if (entry.orig_rax == SYS_rt_sigreturn && entry.rsp == caller->resume_stack)
-			return true;
-		if (result < 0 && result >= -MAX_ERRNO && entry.orig_rax != SYS_futex &&
-		    entry.orig_rax != SYS_rt_sigreturn)
-			caller->last_failure = (int)-result;
-	}
-	return false;
-}
-
-static bool push_string(struct caller *caller, const char *string, struct error *err)
-{
-	return push(caller, string, strlen(string) + 1, 1) || tracee_lost(caller->tracee, err);
-}
-
-bool call_memfd_create(struct caller *caller, const char *name, int *fd, struct error *err)
-{
-	const struct libc *libc = caller->libc;
-	struct call call = { .function = libc->syscall,
-			     .arguments = { SYS_memfd_create, 0, MFD_CLOEXEC },
-			     .chain = { libc->result_to_argument, libc->close },
-			     .chain_size = libc->result_to_argument ? 2 : 0 };
-	struct user_regs_struct entry;
-	int64_t result = 0;
-
-	if (!push_string(caller, name, err))
-		return false;
-	call.arguments[1] = caller->floor;
-	if (!begin(caller, &call, err) || !run_syscall(caller, &entry, &result, err))
-		return false;
-	*fd = (int)result;
-	errno = (int)-result;
-	return result >= 0 || error_errno(err, "%d: it cannot make a memfd for the agent",
-					  caller->tracee->target->pid);
-}
-
-bool call_dlopen(struct caller *caller, const char *path, int fd, struct error *err)
-{
-	const struct libc *libc = caller->libc;
-	/* The second byte of "pop rdi; ret" does nothing, but makes the chain's length even. */
-	struct call call = { .function = libc->dlopen,
-			     .arguments = { 0, RTLD_NOW },
-			     .chain = { libc->pop_argument, (uint64_t)fd, libc->pop_argument + 1,
-					libc->close },
-			     .chain_size = 4 };
-
-	if (!push_string(caller, path, err))
-		return false;
-	call.arguments[0] = caller->floor;
-	return run_to_end(caller, &call, err);
-}
-
-bool call_function(struct caller *caller, uint64_t address, struct error *err)
-{
-	struct call call = { .function = address };
-
-	return run_to_end(caller, &call, err);
+	return ptrace(PTRACE_SETREGS, caller->tracee->tid, NULL, &registers) == 0;
 }

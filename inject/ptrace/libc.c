@@ -1,19 +1,10 @@
 #include "inject/ptrace/libc.h"
 
 #include "inject/exports.h"
+#include "inject/ptrace/call_cpu.h"
 
 #define CHUNK (64 * KIB)
 #define CHUNK_OVERLAP 16
-
-/* "mov $15, %rax; syscall", through which signal handlers return: musl may also use %eax. */
-#define SIGRETURN_WIDE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
-#define SIGRETURN_NARROW "\xb8\x0f\x00\x00\x00\x0f\x05"
-/* "pop %rdi; ret", which is the tail of every "pop %r15; ret". */
-#define POP_ARGUMENT "\x5f\xc3"
-/* "xchg %eax, %edi; ret". No compiler means it, but two bytes turn up by chance. */
-#define RESULT_TO_ARGUMENT "\x97\xc3"
-
-#define BYTES(literal) ((struct span){ literal, sizeof(literal) - 1 })
 
 /* Before 2.34 glibc had its version in these names, and dlopen() in a library of its own. */
 static const char *const libc_names[] = { "libc.so",  "libc-2.",  "libdl.so",
@@ -64,7 +55,7 @@ bool libc_is_musl(const struct target *target)
 }
 
 static uint64_t find_bytes(const struct target *target, const struct mapping *code,
-			   struct span bytes)
+			   struct span bytes, size_t alignment)
 {
 	char chunk[CHUNK + CHUNK_OVERLAP];
 
@@ -73,7 +64,7 @@ static uint64_t find_bytes(const struct target *target, const struct mapping *co
 						  MIN(sizeof(chunk), code->end - at));
 		const char *found = memmem(chunk, size, bytes.data, bytes.size);
 
-		if (found)
+		if (found && (size_t)(found - chunk) % alignment == 0)
 			return at + (uint64_t)(found - chunk);
 		if (!size)
 			break;
@@ -81,27 +72,23 @@ static uint64_t find_bytes(const struct target *target, const struct mapping *co
 	return 0;
 }
 
-/* The first files are Node's own, which is never unloaded and is large enough to hold any pair. */
-static uint64_t find_bytes_anywhere(const struct target *target, const struct mapping *libc,
-				    struct span bytes)
+/*
+ * The vDSO is tiny, so it goes next. Of the files, the first are Node's own, which is never
+ * unloaded and is large enough to hold any short sequence.
+ */
+uint64_t libc_find_code(const struct libc *libc, const struct target *target, const void *bytes,
+			size_t size, size_t alignment)
 {
-	uint64_t address = find_bytes(target, libc, bytes);
+	const struct span wanted = { bytes, size };
+	uint64_t address = find_bytes(target, code_at(target, libc->syscall), wanted, alignment);
 
 	vec_for_each(mapping, &target->mappings)
+		if (!address && strcmp(mapping->path, "[vdso]") == 0)
+			address = find_bytes(target, mapping, wanted, alignment);
+	vec_for_each(mapping, &target->mappings)
 		if (!address && mapping->executable && mapping->inode && !mapping->writable)
-			address = find_bytes(target, mapping, bytes);
+			address = find_bytes(target, mapping, wanted, alignment);
 	return address;
-}
-
-static void find_instructions(struct libc *libc, const struct target *target)
-{
-	const struct mapping *code = code_at(target, libc->syscall);
-
-	libc->sigreturn = find_bytes(target, code, BYTES(SIGRETURN_WIDE));
-	if (!libc->sigreturn)
-		libc->sigreturn = find_bytes(target, code, BYTES(SIGRETURN_NARROW));
-	libc->pop_argument = find_bytes_anywhere(target, code, BYTES(POP_ARGUMENT));
-	libc->result_to_argument = find_bytes_anywhere(target, code, BYTES(RESULT_TO_ARGUMENT));
 }
 
 bool libc_find(struct libc *libc, const struct target *target, struct error *err)
@@ -109,9 +96,7 @@ bool libc_find(struct libc *libc, const struct target *target, struct error *err
 	*libc = (struct libc){ .dlopen = find_function(target, "dlopen"),
 			       .syscall = find_function(target, "syscall"),
 			       .close = find_function(target, "close") };
-	if (libc->dlopen && libc->syscall && libc->close)
-		find_instructions(libc, target);
-	if (libc->sigreturn && libc->pop_argument)
+	if (libc->dlopen && libc->syscall && libc->close && cpu_find_instructions(libc, target))
 		return true;
 	error_set(err, "%d: it has no shared glibc or musl, and so cannot load the agent",
 		  target->pid);
