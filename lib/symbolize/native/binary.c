@@ -127,7 +127,7 @@ static void load(struct binaries *binaries, struct binary *binary, struct perf_b
 		binary->hidden_from_perf = file.only_mapped && !can_be_cached;
 	}
 	binary->found =
-		elf_symbols_open_from(&binary->symbols, file.fd, path, survey->cache, &ignored);
+		elf_symbols_open_lazily(&binary->symbols, file.fd, path, survey->cache, &ignored);
 	if (binary->found && binary->is_symbol_file)
 		read_symbol_file(binaries, binary);
 	/* Whoever resolves still has to copy them to perf's cache. */

@@ -10,7 +10,8 @@ static void look_in_file(const struct walk *walk, const struct perf_mapping *map
 {
 	const struct survey *survey = walk->survey;
 	struct binary *binary = site->binary;
-	const struct elf_symbol *symbol;
+	struct elf_symbol symbol;
+	bool has_symbol;
 	uint64_t address;
 
 	site->fate = binary->found ? FATE_NO_SYMBOL : FATE_NO_FILE;
@@ -18,17 +19,17 @@ static void look_in_file(const struct walk *walk, const struct perf_mapping *map
 	    !elf_file_address(&binary->symbols.file,
 			      site->address - mapping->start + mapping->file_offset, &address))
 		return;
-	symbol = elf_symbols_find(&binary->symbols, address);
+	has_symbol = elf_symbols_look_up(&binary->symbols, address, &symbol);
 	/* Without a symbol, only its rule can show a runtime that the code is its interpreter. */
-	if (survey->arch && !binary->is_symbol_file && (survey->has_registers || !symbol))
+	if (survey->arch && !binary->is_symbol_file && (survey->has_registers || !has_symbol))
 		site->rule = binary_rule(binary, survey->arch, address);
-	if (!symbol) {
+	if (!has_symbol) {
 		site->frame = frame_of_stub(walk->table, binary, address);
 		return;
 	}
-	site->frame = frame_of_symbol(walk->table, survey->options, binary, symbol, address);
+	site->frame = frame_of_symbol(walk->table, survey->options, binary, &symbol, address);
 	site->fate = binary->is_symbol_file ? FATE_NAMED : FATE_NATIVE;
-	site->name = binary->is_symbol_file ? NULL : symbol->name;
+	site->name = binary->is_symbol_file ? NULL : symbol.name;
 }
 
 void site_name_plainly(const struct walk *walk, const struct hit *hit, struct site *site)

@@ -1,14 +1,14 @@
 #include "lib/symbolize/unwind/turn.h"
 
-/* As much of it as the dump holds. */
+/* As much of it as the dump holds. hash_bytes() would be a twentieth of all the time of resolving.
+ */
 static uint64_t hash_stack(const struct stack_dump *stack, uint64_t start, uint64_t size)
 {
-	const uint64_t at = start - stack->start;
+	uint64_t hash = 0, word;
 
-	if (at >= stack->size)
-		return 0;
-	return hash_bytes(
-		(struct span){ (const char *)stack->bytes + at, MIN(size, stack->size - at) });
+	for (uint64_t at = 0; at < size && stack_read(stack, start + at, &word); at += sizeof(word))
+		hash = (hash << 7 | hash >> 57) + word;
+	return hash;
 }
 
 static uint64_t hash_dump(const struct walk *walk)
