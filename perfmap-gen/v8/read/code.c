@@ -9,6 +9,7 @@
 /* What a JSRegExp has once it is compiled, and the least that holds its code. */
 #define REGEXP_DATA 24
 #define REGEXP_DATA_BYTES 72
+#define BASELINE_DATA_CODE 8
 
 void scripts_deinit(struct scripts *scripts)
 {
@@ -66,6 +67,9 @@ bool code_is_of(struct v8_heap *heap, const struct v8_instructions *code,
 
 	if (code->tier != V8_TIER_BASELINE)
 		return code->shared == function->shared;
+	/* In Node 16 it lacks its bytecode, but its function has it, through a BaselineData. */
+	if (v8_kind_of(heap, function->data) == V8_BASELINE_DATA)
+		return v8_field(heap, function->data, BASELINE_DATA_CODE) == code->object;
 	return v8_function_bytecode(heap, function, &bytecode) && bytecode.object == code->bytecode;
 }
 
