@@ -1,7 +1,7 @@
 #include "lib/arch/arch.h"
 
 /* Each CPU has a folder beside this file, and a line here. */
-#define EACH_CPU(CPU) CPU(arch_x86_64)
+#define EACH_CPU(CPU) CPU(arch_x86_64) CPU(arch_arm64)
 
 #define DECLARE(cpu) extern const struct arch cpu;
 #define LIST(cpu) &(cpu),

@@ -41,7 +41,8 @@ check-arm64-guest: arm64
 	$(call in_guest,$(B)/arm64,-a arm64) tests/systems tests/systems/arm64
 
 ARM64_FIXTURE := $(abspath $(B))/arm64/fixture
-arm64-fixture: arm64
+arm64-fixture:
+	packaging/need gcc-aarch64-linux-gnu
 	mkdir -p $(ARM64_FIXTURE)
 	aarch64-linux-gnu-gcc -O2 -static -nostdlib -fasynchronous-unwind-tables \
 		-mbranch-protection=pac-ret -Wl,--build-id,-z,max-page-size=4096 \

@@ -103,7 +103,7 @@ static bool add_rule(struct cfi_table *table, uint64_t address)
 	dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
 	/* Only a link register can still hold the return address. */
 	rule->outermost = locate(frame, arch->return_address, &caller) && !caller.count &&
-			  (caller.ops || arch->return_address == arch->ip);
+			  (caller.ops || !arch_has_link_register(arch));
 	if (!simplify(arch, frame, rule)) {
 		rule->general = frame;
 		frame = NULL;
@@ -144,7 +144,8 @@ static enum step general_step(const struct arch *arch, Dwarf_Frame *frame,
 	}
 	if (!register_known(&caller, arch->return_address) || !register_known(&caller, arch->sp))
 		return STEP_OUTSIDE;
-	register_set(&caller, arch->ip, caller.value[arch->return_address] & arch->code_bits);
+	register_set(&caller, arch->ip,
+		     arch_code_address(arch, stack, caller.value[arch->return_address]));
 	*regs = caller;
 	return STEP_DONE;
 }
@@ -174,7 +175,7 @@ static enum step simple_step(const struct arch *arch, const struct cfi_rule *rul
 	}
 	regs->known &= arch->callee_saved;
 	register_set(regs, arch->sp, cfa);
-	register_set(regs, arch->ip, ip & arch->code_bits);
+	register_set(regs, arch->ip, arch_code_address(arch, stack, ip));
 	return STEP_DONE;
 }
 

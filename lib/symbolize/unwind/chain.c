@@ -102,6 +102,7 @@ static void find_frames(const struct walk *walk, struct chain_parts *parts)
 	} else {
 		frames->at_kernel_limit = is_at_kernel_limit(walk, parts);
 		cut_repeated_frames(walk);
+		unwind_leaf(walk);
 	}
 	parts->has_user_frames = frames->count;
 	if (!frames->count && is_in_user_mode(sample))

@@ -23,8 +23,64 @@ static enum step follow_frame_pointer(const struct arch *arch, const struct stac
 	regs->known = 0;
 	register_set(regs, arch->fp, caller_fp);
 	register_set(regs, arch->sp, fp + 2 * sizeof(fp));
-	register_set(regs, arch->ip, ip & arch->code_bits);
+	register_set(regs, arch->ip, arch_code_address(arch, stack, ip));
+	/* Then that is only the least that the stack pointer can be. */
+	if (arch_has_link_register(arch))
+		regs->known &= ~REG_BIT(arch->sp);
 	return STEP_DONE;
+}
+
+/* The frame pointer points at where the rule says that the caller's is saved. */
+static void recover_stack_pointer(const struct arch *arch, const struct cfi_rule *rule,
+				  struct registers *regs)
+{
+	const uint64_t cfa = regs->value[arch->fp] - (uint64_t)rule->offsets[arch->fp];
+	const uint64_t sp = cfa - (uint64_t)rule->cfa_offset;
+
+	if (!rule->general && rule->cfa_reg == arch->sp && rule->saved & REG_BIT(arch->fp) &&
+	    register_known(regs, arch->fp) && sp - regs->value[arch->sp] <= STACK_SIZE_MAX)
+		regs->value[arch->sp] = sp;
+	regs->known |= REG_BIT(arch->sp);
+}
+
+/*
+ * For code without CFI that has built no frame, such as a PLT stub or the vDSO. Once it has, the
+ * link register is in its frame record, or leads back to itself from a call that has returned.
+ */
+static bool follow_link_register(const struct walk *walk, struct registers *regs)
+{
+	const struct arch *arch = walk->survey->arch;
+	uint64_t ip = arch_code_address(arch, &walk->stack, regs->value[arch->return_address]),
+		 saved;
+
+	if (!register_known(regs, arch->return_address) || !site_at(walk, ip - 1)->rule ||
+	    (stack_read(&walk->stack, regs->value[arch->fp] + sizeof(saved), &saved) &&
+	     arch_code_address(arch, &walk->stack, saved) == ip))
+		return false;
+	regs->known &= arch->callee_saved;
+	register_set(regs, arch->ip, ip);
+	return true;
+}
+
+static enum step leave_native_frame(const struct walk *walk, const struct cfi_rule *rule,
+				    struct registers *regs, bool *interrupted)
+{
+	const struct arch *arch = walk->survey->arch;
+	const bool may_be_bare = *interrupted && arch_has_link_register(arch);
+
+	*interrupted = !rule || rule->signal_frame;
+	if (*interrupted && arch->leave_signal_frame &&
+	    arch->leave_signal_frame(&walk->stack, regs))
+		return STEP_DONE;
+	if (!rule) {
+		*interrupted = false;
+		if (may_be_bare && follow_link_register(walk, regs))
+			return STEP_DONE;
+		return follow_frame_pointer(arch, &walk->stack, regs);
+	}
+	if (unlikely(!register_known(regs, arch->sp)))
+		recover_stack_pointer(arch, rule, regs);
+	return cfi_step(arch, rule, &walk->stack, regs);
 }
 
 /* `*interrupted` says whether the ip is where the thread was stopped, or a return address. */
@@ -42,9 +98,7 @@ static enum step leave_frame(const struct walk *walk, const struct cfi_rule *rul
 			return STEP_DONE;
 		}
 	}
-	*interrupted = rule && rule->signal_frame;
-	return rule ? cfi_step(walk->survey->arch, rule, &walk->stack, regs)
-		    : follow_frame_pointer(walk->survey->arch, &walk->stack, regs);
+	return leave_native_frame(walk, rule, regs, interrupted);
 }
 
 /* The dynamic linker's entry code is assembly without unwind tables. */
@@ -73,7 +127,7 @@ static enum step walk_frames(const struct walk *walk)
 		/* A call may be a function's last instruction; like perf, point inside it. */
 		const uint64_t ip = regs.value[arch->ip] - !interrupted, sp = regs.value[arch->sp];
 		/* Only with a link register can a function have nothing at all on the stack. */
-		const bool may_be_bare = interrupted && arch->return_address != arch->ip;
+		const bool may_be_bare = interrupted && arch_has_link_register(arch);
 		const struct site *site = site_at(walk, ip);
 		enum step step;
 
@@ -92,6 +146,28 @@ static enum step walk_frames(const struct walk *walk)
 			return STEP_LOST;
 	}
 	return STEP_LOST;
+}
+
+void unwind_leaf(const struct walk *walk)
+{
+	const struct arch *arch = walk->survey->arch;
+	struct raw_stack *frames = walk->frames;
+	const struct cfi_rule *rule;
+	uint64_t ip;
+
+	if (!arch || !arch_has_link_register(arch) || walk->survey->was_resolved ||
+	    !frames->count || frames->count == FRAMES_MAX ||
+	    !register_known(&walk->regs, arch->return_address))
+		return;
+	rule = site_at(walk, frames->items[0].ip)->rule;
+	if (!rule || rule->outermost || rule->general ||
+	    rule->saved & REG_BIT(arch->return_address))
+		return;
+	/* perf adds this very address itself, unless the chain has it. */
+	ip = arch_code_address(arch, &walk->stack, walk->regs.value[arch->return_address]) - 1;
+	memmove(frames->items + 2, frames->items + 1,
+		(frames->count++ - 1) * sizeof(*frames->items));
+	frames->items[1] = site_frame(site_at(walk, ip), ip, 0);
 }
 
 void unwind_dump(const struct walk *walk)

@@ -7,4 +7,7 @@
 /* Fills walk->frames, from the sampled ip to the root or as far as it gets. */
 void unwind_dump(const struct walk *walk);
 
+/* A chain of frame records skips the caller of a leaf function. Adds it, from the link register. */
+void unwind_leaf(const struct walk *walk);
+
 #endif

@@ -13,10 +13,16 @@
 
 #define TURNS 4000000
 
-void _start(void);
+void run(void);
 void without_cfi(void (*callee)(void));
 
 static volatile long turns;
+
+__asm__(".global _start\n"
+	".type _start, %function\n"
+	"_start:\n"
+	"	bl run\n"
+	".size _start, . - _start\n");
 
 /* Like a JIT's entry stub: it has a frame record, with other data above it, and no CFI. */
 __asm__(".type without_cfi, %function\n"
@@ -70,18 +76,12 @@ KEEP static void interrupted(void)
 	call_kernel(SYS_KILL, call_kernel(SYS_GETPID, 0, 0, 0), SIGUSR1, 0);
 }
 
-KEEP static void run(void)
+void run(void)
 {
 	with_frame_record();
 	without_frame_record();
 	without_cfi(with_frame_record);
 	interrupted();
-	turns = 0;
-}
-
-void _start(void)
-{
-	__asm__ volatile(".cfi_undefined x30");
-	run();
 	call_kernel(SYS_EXIT, 0, 0, 0);
+	turns = 0;
 }

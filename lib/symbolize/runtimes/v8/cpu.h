@@ -24,6 +24,6 @@ struct v8_cpu {
 		     bool interrupted);
 };
 
-extern const struct v8_cpu v8_x86_64;
+extern const struct v8_cpu v8_x86_64, v8_arm64;
 
 #endif

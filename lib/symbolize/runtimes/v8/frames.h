@@ -1,0 +1,24 @@
+/* What each CPU's step through V8's frames is made of. `code` is what the last frame runs. */
+#ifndef PERFMAP_SYMBOLIZE_RUNTIMES_V8_FRAMES_H
+#define PERFMAP_SYMBOLIZE_RUNTIMES_V8_FRAMES_H
+
+#include "lib/symbolize/runtimes/v8/cpu.h"
+
+/* V8_NONE unless `ip` could be a return address into V8's code. */
+enum v8_code v8_code_returned_to(const struct walk *walk, uint64_t ip);
+
+/* Whether code of this kind could have built the frame that the frame pointer points at. */
+bool v8_could_own_frame(const struct walk *walk, const struct registers *regs, enum v8_code code);
+
+/*
+ * For code that is left by the frame pointer: names the last of walk->frames after the function
+ * that it interprets, or adds that function. The interpreter keeps its bytecode in
+ * `array_register`.
+ */
+void v8_name_frame(const struct walk *walk, enum v8_code code, const struct registers *regs,
+		   bool interrupted, unsigned int array_register);
+
+/* For code that has no frame. */
+void v8_name_frameless(const struct walk *walk, enum v8_code code);
+
+#endif
