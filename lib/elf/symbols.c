@@ -19,19 +19,24 @@ enum table {
 };
 
 /* "" if it is damaged. */
-static const char *name_at(const struct elf_lazy_table *table, uint64_t offset)
+static const char *name_at(struct elf_lazy_table *table, uint64_t offset)
 {
 	const uint64_t left = offset < table->strings.sh_size ? table->strings.sh_size - offset : 0;
+	uint32_t id;
 
 	if (table->names)
 		return left ? table->names + offset : "";
-	for (uint64_t size = MIN(FIRST_NAME_SIZE, left); size; size = MIN(8 * size, left)) {
-		const Elf_Data *chunk = elf_getdata_rawchunk(
-			table->elf, (int64_t)(table->strings.sh_offset + offset), size, ELF_T_BYTE);
+	for (size_t size = FIRST_NAME_SIZE; size <= ELF_FEW_NAMES; size *= 8) {
+		AUTO_FREE char *name = malloc(size);
+		ssize_t got = name ? pread(table->fd, name, MIN(size, left),
+					   (off_t)(table->strings.sh_offset + offset))
+				   : -1;
 
-		if (chunk && memchr(chunk->d_buf, '\0', size))
-			return chunk->d_buf;
-		if (!chunk || size == left)
+		if (got > 0 && memchr(name, '\0', (size_t)got))
+			return strset_intern(&table->read, span_of(name), &id)
+				       ? strset_get(&table->read, id).data
+				       : "";
+		if (got < (ssize_t)size)
 			break;
 	}
 	return "";
@@ -49,7 +54,7 @@ static uint64_t bound_by_section(Elf *elf, const GElf_Sym *entry)
 }
 
 /* perf also takes the labels of hand-written assembly, but not ARM's "$x" markers. */
-static bool is_function(const struct elf_lazy_table *table, const GElf_Sym *entry)
+static bool is_function(struct elf_lazy_table *table, const GElf_Sym *entry)
 {
 	unsigned int type = GELF_ST_TYPE(entry->st_info);
 	GElf_Shdr section;
@@ -87,7 +92,7 @@ static bool add_table(struct elf_symbols *symbols, const struct elf_file *file, 
 
 	if (!section || !gelf_getshdr(elf_getscn(file->elf, header.sh_link), &table->strings))
 		return true;
-	if (!is_lazy) {
+	if (!is_lazy || table->strings.sh_size <= ELF_FEW_NAMES) {
 		const struct elf_table whole = elf_file_table(file, type);
 
 		if (!whole.count)
@@ -96,6 +101,7 @@ static bool add_table(struct elf_symbols *symbols, const struct elf_file *file, 
 		table->strings.sh_size = whole.strings.size;
 	}
 	table->elf = file->elf;
+	table->fd = file->fd;
 	table->entries = elf_getdata(section, NULL);
 	if (table->entries &&
 	    !vec_reserve(&symbols->order,
@@ -109,10 +115,10 @@ static bool add_table(struct elf_symbols *symbols, const struct elf_file *file, 
 	return true;
 }
 
-static struct elf_symbol symbol_at(const struct elf_symbols *symbols, size_t at, bool with_name)
+static struct elf_symbol symbol_at(struct elf_symbols *symbols, size_t at, bool with_name)
 {
 	const size_t index = symbols->order.items[at].index;
-	const struct elf_lazy_table *table = &symbols->tables[index % TABLE_COUNT];
+	struct elf_lazy_table *table = &symbols->tables[index % TABLE_COUNT];
 	struct elf_symbol symbol;
 	GElf_Sym entry = { 0 };
 
@@ -150,7 +156,7 @@ static int compare_aliases(const struct elf_symbol *a, const struct elf_symbol *
 }
 
 /* The best of the symbols at the address of the one at `*at`. Moves that to the first of them. */
-static struct elf_symbol best_alias(const struct elf_symbols *symbols, size_t *at, bool with_name)
+static struct elf_symbol best_alias(struct elf_symbols *symbols, size_t *at, bool with_name)
 {
 	const struct keyed *order = symbols->order.items;
 	struct elf_symbol best;
@@ -168,7 +174,7 @@ static struct elf_symbol best_alias(const struct elf_symbols *symbols, size_t *a
 }
 
 /* A label without a size belongs to the function that it lies in, if one with a size reaches it. */
-static size_t owner_of(const struct elf_symbols *symbols, size_t at)
+static size_t owner_of(struct elf_symbols *symbols, size_t at)
 {
 	const uint64_t address = symbols->order.items[at].key;
 	struct elf_symbol symbol = best_alias(symbols, &at, false);
@@ -281,6 +287,8 @@ void elf_symbols_close(struct elf_symbols *symbols)
 {
 	vec_deinit(symbols);
 	vec_deinit(&symbols->order);
+	for (size_t i = 0; i < TABLE_COUNT; i++)
+		strset_deinit(&symbols->tables[i].read);
 	u64map_deinit(&symbols->looked_up);
 	elf_file_close(&symbols->file);
 	elf_file_close(&symbols->debug_file);

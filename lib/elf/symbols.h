@@ -2,8 +2,8 @@
 #ifndef PERFMAP_ELF_SYMBOLS_H
 #define PERFMAP_ELF_SYMBOLS_H
 
-#include "lib/base/hash.h"
 #include "lib/base/sort.h"
+#include "lib/base/strset.h"
 #include "lib/elf/file.h"
 
 struct elf_symbol {
@@ -13,12 +13,17 @@ struct elf_symbol {
 	uint8_t binding;  /* STB_GLOBAL, STB_WEAK or STB_LOCAL */
 };
 
-/* A symbol table whose names are read as they are needed. */
+/* A symbol table whose names are read as they are needed, unless they take ELF_FEW_NAMES or less.
+ */
+#define ELF_FEW_NAMES MIB
+
 struct elf_lazy_table {
 	Elf *elf;
+	int fd;
 	Elf_Data *entries;
 	GElf_Shdr strings;
-	const char *names; /* all of them, once they have been read */
+	const char *names;  /* all of them, if they were read at once */
+	struct strset read; /* or else those so far */
 };
 
 struct elf_symbols {

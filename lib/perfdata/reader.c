@@ -306,6 +306,11 @@ struct perf_reader *perf_reader_open_fd(int fd, const char *name, struct error *
 	return create(fd, name, false, err);
 }
 
+void perf_reader_allow_mapping(struct perf_reader *reader)
+{
+	reader->main.may_map = true;
+}
+
 const char *perf_reader_name(const struct perf_reader *reader)
 {
 	return reader->name;

@@ -47,6 +47,12 @@ struct perf_reader *perf_reader_open_seekable(const char *path, struct error *er
 struct perf_reader *perf_reader_open_fd(int fd, const char *name, struct error *err);
 void perf_reader_close(struct perf_reader *reader);
 
+/*
+ * Lets it map the file rather than read it, which is quicker for stack dumps. The caller then gets
+ * SIGBUS if the file is truncated meanwhile.
+ */
+void perf_reader_allow_mapping(struct perf_reader *reader);
+
 const char *perf_reader_name(const struct perf_reader *reader);
 
 /* When its file was last written, in nanoseconds by the wall clock; UINT64_MAX for a pipe. */

@@ -1,11 +1,25 @@
 #include "lib/perfdata/stream.h"
 
+#include "lib/perfdata/header.h"
+
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #define UNPACK_BUFFER_SIZE (256 * KIB)
+/* A mapping starts at a multiple of the first, which is one of every page size. */
+#define MAP_ALIGNMENT (2 * MIB)
+#define MAP_SIZE (4 * MIB)
+
+static void unmap(struct perf_stream *stream)
+{
+	if (stream->map)
+		munmap(stream->map, stream->map_size);
+	stream->map = NULL;
+}
 
 void perf_stream_close(struct perf_stream *stream)
 {
+	unmap(stream);
 	input_close(&stream->in);
 	vec_deinit(&stream->aligned);
 	ZSTD_freeDStream(stream->zstd);
@@ -15,6 +29,7 @@ void perf_stream_close(struct perf_stream *stream)
 
 void perf_stream_restart(struct perf_stream *stream, uint64_t end)
 {
+	unmap(stream);
 	stream->end = end;
 	stream->packed = (ZSTD_inBuffer){ 0 };
 	stream->unpacked = (struct cursor){ 0 };
@@ -64,12 +79,34 @@ static uint64_t payload_size(const struct perf_event_header *header, const uint8
 	return size;
 }
 
+/* What cannot be mapped, such as the end of a file that is cut, is read in the usual way. */
+static bool slide(struct perf_stream *stream, size_t size, struct error *err)
+{
+	struct input *in = &stream->in;
+	const uint64_t offset = cursor_offset(&in->window), skip = offset % MAP_ALIGNMENT;
+	const bool was_mapped = stream->map;
+	void *map = MAP_FAILED;
+
+	unmap(stream);
+	if (stream->may_map && offset < in->size && size <= in->size - offset) {
+		stream->map_size = MIN(MAX(MAP_SIZE, skip + size), in->size - offset + skip);
+		map = mmap(NULL, stream->map_size, PROT_READ, MAP_PRIVATE, in->fd,
+			   (off_t)(offset - skip));
+	}
+	if (map == MAP_FAILED)
+		return (!was_mapped || perf_input_seek(in, offset, err)) &&
+		       input_fill(in, size, err);
+	stream->map = map;
+	in->window = cursor_over((const uint8_t *)map + skip, stream->map_size - skip, offset);
+	return true;
+}
+
 static enum perf_read need(struct perf_stream *stream, size_t size, struct error *err)
 {
 	struct cursor *window = &stream->in.window;
 
 	if (unlikely(cursor_left(window) < size)) {
-		if (!input_fill(&stream->in, size, err))
+		if (!slide(stream, size, err))
 			return PERF_READ_FAILED;
 		if (!cursor_left(window) && stream->end == UINT64_MAX)
 			return PERF_READ_END;

@@ -16,6 +16,12 @@ struct perf_stream {
 	uint64_t end; /* of the records, or UINT64_MAX */
 	VEC(uint64_t) aligned;
 
+	/* If it may, a file is read through a sliding mapping, and bytes that nobody looks at are
+	 * free. */
+	bool may_map;
+	void *map;
+	size_t map_size;
+
 	/* All compressed records of a file are one zstd stream, and records straddle them. */
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;

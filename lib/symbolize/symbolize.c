@@ -6,6 +6,8 @@
 #include "lib/symbolize/symbolizer.h"
 #include "lib/symbolize/unwind/turn.h"
 
+#define CACHE_LINE 64
+
 struct symbolizer *symbolizer_new(const struct perf_reader *reader,
 				  const struct symbolizer_options *options, struct error *err)
 {
@@ -136,7 +138,14 @@ static bool add_resolved(struct symbolizer *self, bool in_kernel)
 	const struct perf_sample *sample = self->walk.sample;
 	const struct chain_parts *parts = &self->parts;
 
+	/* Unwinding waits for one word after another, and the last stack tells how many there may
+	 * be. */
+	for (size_t at = 0; at < MIN(sample->stack_size, self->stack_used); at += CACHE_LINE)
+		__builtin_prefetch(sample->stack + at);
 	self->parts = chain_resolve(&self->walk);
+	if (self->frames.end == STACK_WHOLE && self->frames.count)
+		self->stack_used =
+			self->frames.items[self->frames.count - 1].sp - self->walk.stack.start;
 	add_recorded(self, sample->chain, parts->kernel_end, in_kernel);
 	if (in_kernel && !self->entries.count && !parts->has_user_frames)
 		add_recorded(self, &sample->ip, 1, true);

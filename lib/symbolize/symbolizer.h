@@ -22,6 +22,7 @@ struct symbolizer {
 	struct chain_parts parts;
 	size_t user_start, user_end; /* among its entries */
 	VEC(struct stack_entry) entries;
+	size_t stack_used; /* of its dump */
 
 	struct stack_entry kernel_cache[KERNEL_CACHE_SIZE];
 	struct raw_stack frames;

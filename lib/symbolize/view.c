@@ -7,12 +7,19 @@ static const struct function *function_at(const struct stack_entry *entries, siz
 	return entries[index].frame->function;
 }
 
+/* A built-in that has no source, such as string.gsub, is native code under a script's name. */
+static bool is_script(const struct function *function)
+{
+	return function->kind == FUNCTION_SCRIPT &&
+	       (function->script.size || !function->is_built_in);
+}
+
 /* Where the innermost script frame is, or `count`. */
 static size_t find_script(const struct stack_entry *entries, size_t count)
 {
 	size_t at = 0;
 
-	while (at < count && function_at(entries, at)->kind != FUNCTION_SCRIPT)
+	while (at < count && !is_script(function_at(entries, at)))
 		at++;
 	return at;
 }
@@ -64,8 +71,7 @@ static size_t find_telling(const struct stack_entry *entries, size_t count)
 
 static bool is_in_view(const struct function *function, enum view view)
 {
-	return function->kind == FUNCTION_SCRIPT &&
-	       (view == VIEW_SCRIPT || !function->is_dependency);
+	return is_script(function) && (view == VIEW_SCRIPT || !function->is_dependency);
 }
 
 /* Moves the view's frames down to `kept`, and returns where they end. */

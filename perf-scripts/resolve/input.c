@@ -21,8 +21,10 @@ bool resolve_input_open(struct resolve_input *input, const struct options *optio
 	};
 	progress_init(&input->progress);
 	input->reader = perf_reader_open_seekable(options->input, err);
-	if (input->reader)
-		input->symbolizer = symbolizer_new(input->reader, &input->settings, err);
+	if (!input->reader)
+		return false;
+	perf_reader_allow_mapping(input->reader);
+	input->symbolizer = symbolizer_new(input->reader, &input->settings, err);
 	return input->symbolizer;
 }
 

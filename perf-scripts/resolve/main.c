@@ -179,6 +179,17 @@ static void outlive_first_interrupt(const struct options *options)
 		sigaction(SIGINT, &once, NULL);
 }
 
+/* The input is mapped. The output has no name yet, so there is nothing to undo. */
+static void report_lost_input(int signal)
+{
+	static const char text[] =
+		"perfmap-resolve: the recording was truncated, or became unreadable, while it was read\n";
+
+	(void)signal;
+	(void)!write(STDERR_FILENO, text, sizeof(text) - 1);
+	_exit(STATUS_FAILED);
+}
+
 static bool rewrite(struct resolve_input *input, const struct destination *destination,
 		    struct rewrite_totals *totals, struct error *err)
 {
@@ -216,6 +227,7 @@ static int run(const struct options *options)
 	/* Each binary and each live process stays open. */
 	file_raise_limit();
 	outlive_first_interrupt(options);
+	sigaction(SIGBUS, &(struct sigaction){ .sa_handler = report_lost_input }, NULL);
 	if (!destination_plan(&destination, options, &err) ||
 	    !resolve_input_open(&input, options, destination.input_folder_of,
 				destination.shares_folder, &err) ||

@@ -11,7 +11,6 @@
  * read whole, so that they hold no descriptor.
  */
 #define MANY_BINARIES 200
-#define SMALL_FILE MIB
 
 void binaries_deinit(struct binaries *binaries)
 {
@@ -104,7 +103,7 @@ static void spare_descriptor(struct elf_file *file)
 {
 	struct stat status;
 
-	if (fstat(file->fd, &status) == 0 && (uint64_t)status.st_size <= SMALL_FILE &&
+	if (fstat(file->fd, &status) == 0 && (uint64_t)status.st_size <= ELF_FEW_NAMES &&
 	    elf_cntl(file->elf, ELF_C_FDREAD) == 0)
 		close_pointee(&file->fd);
 }
