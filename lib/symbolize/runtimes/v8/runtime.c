@@ -199,7 +199,9 @@ static void explain_unlisted(const void *state, const struct target *target,
 {
 	const struct v8 *v8 = state;
 
-	if (was_deoptimised(v8, journal)) {
+	if (span_ends(span_of(journal->name), ".v8.journal")) {
+		text_printf(out, ": it was gone before perfmap-v8 could read it");
+	} else if (was_deoptimised(v8, journal)) {
 		text_printf(out, ": optimised before the attach");
 	} else if (!target->process->life.from) {
 		text_printf(out,
