@@ -41,7 +41,7 @@ static void close_v8(void *state)
 
 static void *open_v8(struct survey *survey, struct error *err)
 {
-	static const struct v8_cpu *const cpus[] = { &v8_x86_64 };
+	static const struct v8_cpu *const cpus[] = { &v8_x86_64, &v8_arm64 };
 	const struct symbolizer_options *options = survey->options;
 	const bool uses_maps = !options->no_source_maps && !options->keep_tiers;
 	struct v8 *v8 = calloc(1, sizeof(*v8));
