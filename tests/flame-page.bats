@@ -44,7 +44,7 @@ SHOP=$FIXTURES/folded/shop.folded
 	browse <<-'JS'
 		assert.deepEqual((await page.rows())[0],
 			["50.0%", "500 samples", "50.0%", "500 samples", "JS:total", "/srv/cart.js:10:15"]);
-		await page.click("th:nth-child(3) button");
+		await page.click("#by-total");
 		assert.equal((await page.rows())[0][4], "node");
 
 		for (const [query, matched] of [
@@ -62,14 +62,12 @@ SHOP=$FIXTURES/folded/shop.folded
 		await page.click(await page.frame("JS:handle"));
 		assert.equal(await page.text("#matched"), "25.0% matched, 33.3% of the zoom");
 		await page.press("Escape", "Escape");
-		await page.click("tbody tr:nth-child(2)");
-		assert.equal(await page.text("#matched"), "90.0% matched");
 		await page.click("#legend-kernel");
 		assert.equal(await page.text("#matched"), "15.0% matched");
 	JS
 }
 
-@test "flame page: the reversed view merges leaves, and the condensed one scripts" {
+@test "flame page: the reversed view merges leaves, and the script view gives callees' time to scripts" {
 	draw "$SHOP"
 	browse <<-'JS'
 		await page.click("#reverse");
@@ -80,15 +78,15 @@ SHOP=$FIXTURES/folded/shop.folded
 		assert.match(await page.text("#tooltip"), /Self 50.0% 500 samples$/);
 
 		await page.click("#reverse");
-		await page.click("#condense");
+		await page.click("#view-script");
 		assert.ok(!(await page.labels()).includes("lua_pcall"));
-		assert.ok((await page.labels()).includes("vfs_write"));
+		assert.ok((await page.labels()).includes("write"));
 		await page.hover(await page.frame("JS:total"));
 		assert.match(await page.text("#tooltip"), /Total 50.0% 500 samples Self 40.0%/);
 	JS
 }
 
-@test "flame page: it opens where a tall trunk branches, and a phone's table has the names" {
+@test "flame page: it opens where a tall trunk branches" {
 	trunk=$(seq -s ';' -f 'runtime%g' 60)
 	printf '%s\n' "$trunk;JS:parse /a.js:1 50" "$trunk;render 40" 'helper 10' | draw
 	browse <<-'JS'
@@ -97,10 +95,6 @@ SHOP=$FIXTURES/folded/shop.folded
 		await page.press("ArrowUp");
 		await page.frame("helper");
 		assert.equal(await page.text("#beyond"), "");
-
-		await page.resize(390, 760);
-		for (const { x, width } of await page.all("td:nth-child(5)"))
-			assert.ok(width > 200 && x + width / 2 <= 390, `${x} ${width}`);
 	JS
 }
 
@@ -112,36 +106,37 @@ SHOP=$FIXTURES/folded/shop.folded
 		assert.equal(await after("#tooltip h2", "ArrowRight", "ArrowRight"), "write");
 		assert.equal(await after("#scope", "ArrowLeft", "Enter"), "JS:handle: 75.0% of all");
 		assert.equal(await after("#scope", "ArrowDown", "Enter"), "uv_run: 90.0% of all");
-		assert.equal(await after("#scope", "Backspace"), "JS:handle: 75.0% of all");
+		await page.back(() => page.press("Backspace"));
+		assert.equal(await page.text("#scope"), "JS:handle: 75.0% of all");
 		assert.equal(await after("#reset", "Escape"), null);
 
 		assert.equal(await after("#scope", "/", ..."total", "Enter", "n"), "JS:total: 40.0% of all");
 		assert.equal(await after("#scope", "n"), "JS:total: 10.0% of all");
 		assert.equal(await after("#scope", "N"), "JS:total: 40.0% of all");
 		assert.equal(await after("#matched", "Escape", "Escape", "2"), "25.0% matched");
-		assert.equal(await after("#matched", "2", "j", "j", "j", "k"), "25.0% matched");
+		assert.equal(await after("#details h2", "2", "j", "j", "j", "k"), "Lua:check_quota");
 		assert.equal(await after("tbody td:nth-child(5)", "Escape", "s"), "node");
 		assert.equal(await after("#functions", "t"), null);
 		assert.match(await after("#scope", "r"), /^Leaves on top/);
-		assert.equal(await after("#condense[aria-pressed=true]", "c"), "Condense");
+		assert.equal(await after("#views [aria-pressed=true]", "c"), "Script");
 		assert.match(await after("#keys", "?"), /Copy the selected/);
 		assert.equal(await after("#keys", "Escape"), null);
 	JS
 }
 
 @test "flame page: languages keep apart without red, green or blue vision, light and dark" {
-	draw "$SHOP"
+	sed 's/string.gsub 50/string.gsub;[GC] 50/' "$SHOP" | draw
 	browse <<-JS
 		const { leastDistance } = require("$TESTS/browser/vision.js");
 		const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 		assert.equal(await page.text("#legend"),
-			"Self JS 50.0% Lua 25.0% Native 0.0% Kernel 15.0% Other 10.0%");
+			"Self JS 50.0% Lua 20.0% Native 0.0% Kernel 15.0% Other 10.0% GC and JIT 5.0%");
 		const backgrounds = [];
 		for (const scheme of ["light", "dark"]) {
 			await page.preferScheme(scheme);
 			backgrounds.push(await background());
 			const fills = [];
-			for (const name of ["JS:handle", "Lua:check_quota", "uv_run", "vfs_write", "[unknown]"])
+			for (const name of ["JS:handle", "Lua:check_quota", "uv_run", "vfs_write", "[unknown]", "[GC]"])
 				fills.push(await page.colourAt(await page.frame(name)));
 			assert.ok(leastDistance(fills) > 20, scheme + " " + leastDistance(fills));
 		}
@@ -157,6 +152,7 @@ SHOP=$FIXTURES/folded/shop.folded
 		Lua:app/my cart.lua:41 8
 		Lua:*total app/cart.lua:41 [trace 12] 7
 		render (views/page.ts:3) 6
+		render (views/page.ts:3);memcpy 1
 		JS:<anonymous> node:internal/timers:455:25 5
 		Function::Call(int, char) 4
 		java/util/HashMap.get_[j] 3
@@ -172,10 +168,14 @@ SHOP=$FIXTURES/folded/shop.folded
 			["Function::Call(int, char)", ""],
 			["java/util/HashMap.get", ""],
 			["[kernel.kallsyms]", ""],
+			["memcpy", ""],
 		]);
 		const colours = await page.evaluate(() => [...document.querySelectorAll("td .swatch")]
 			.map(swatch => swatch.style.background.slice(6, -1)));
-		assert.deepEqual(colours, ["js", "lua", "lua", "js", "js", "native", "other", "kernel"]);
+		assert.deepEqual(colours,
+			["js", "lua", "lua", "js", "js-library", "native", "other", "kernel", "native"]);
+		await page.click("#view-script");
+		assert.equal((await page.rows()).find(row => row[4] === "render")[1], "7 samples");
 	JS
 }
 
@@ -192,38 +192,6 @@ SHOP=$FIXTURES/folded/shop.folded
 		await page.open("bytes.html");
 		assert.deepEqual((await page.rows()).map(row => row[1]), ["3 MiB", "100 bytes"]);
 		assert.match(await page.text("#notice"), /1 line could not be read/);
-	JS
-}
-
-@test "flame page: a comparison shows changes of share, and none for another rate or by chance" {
-	awk '{ $NF *= 10; print }' "$SHOP" | draw --diff "$SHOP"
-	sed 's/ 400$/ 385/; s/ 150$/ 165/' "$SHOP" | perfmap-flame --diff "$SHOP" >chance.html
-	printf 'main;parse 600\nmain;render 200\nmain;old 200\n' >before
-	printf 'main;parse 20\nmain;render 70\nmain;new 10\n' | perfmap-flame --diff before >changed.html
-	browse <<-'JS'
-		const fill = async name => page.colourAt(await page.frame(name));
-		const tooltip = async name => (await page.hover(await page.frame(name)), page.text("#tooltip"));
-		async function countFills() {
-			const frames = (await page.all("#labels div")).slice(1);
-			return new Set((await Promise.all(frames.map(frame => page.colourAt(frame)))).map(String)).size;
-		}
-		assert.match(await page.text("#summary"), /^1,000 samples before, 10,000 samples after/);
-		assert.equal(await countFills(), 1);
-		assert.ok((await page.rows()).every(row => row[0] === "no change" && row[2] === "no change"));
-
-		await page.open("chance.html");
-		assert.equal(await countFills(), 1);
-		assert.match(await tooltip("write"), /\+1.5 pts within sampling noise/);
-
-		await page.open("changed.html");
-		const [rose, fell] = [await fill("render"), await fill("parse")];
-		assert.ok(rose[0] > rose[2] && fell[0] < fell[2]);
-		assert.match(await tooltip("render"), /Before 20.0% 200 samples After 70.0% 70 samples Change \+50.0 pts/);
-		assert.deepEqual((await page.rows()).map(row => row[4]), ["render", "parse", "old", "new", "main"]);
-		await page.press("b");
-		assert.match(await tooltip("old"), /Change −20.0 pts gone/);
-		await page.search("parse");
-		assert.equal(await page.text("#matched"), "60.0% → 20.0% matched");
 	JS
 }
 

@@ -12,6 +12,7 @@ SHOP=$FIXTURES/folded/shop.folded
 	draw - <"$SHOP"
 	cmp piped.html page.html
 	draw "$SHOP"
+	perfmap-flame -i "$SHOP" | cmp - page.html
 	[ "$(embedded '[p.stackCount, p.names.length, p.sources[0].name].join()')" = 6,11,shop.folded ]
 	run -1 grep -Ei 'https?:|\b(src|href)=|url\(|@import|^@[A-Z]+@$' page.html
 }
@@ -40,7 +41,7 @@ SHOP=$FIXTURES/folded/shop.folded
 
 @test "flame: counts keep their fractions, and go beyond 32 bits" {
 	printf 'a 0.25\nb 9007199254740991\n' | draw
-	[ "$(embedded 'p.stacks.join()')" = 0,1,0,0.25,0,1,1,9007199254740991 ]
+	[ "$(embedded 'p.sources[0].counts.join()')" = 0.25,9007199254740991 ]
 }
 
 @test "flame: two counts a line are a comparison, unless --counts says otherwise" {
@@ -68,8 +69,13 @@ SHOP=$FIXTURES/folded/shop.folded
 @test "flame: lines that are not stacks are left out, with status 3 and the first one's place" {
 	printf 'a;b 1\na;c -2\na;d 1,000\na;e nan\na;f 1e99\na;g 2\na;cut sho' >cut.folded
 	run -3 draw cut.folded
-	[ "$output" = "perfmap-flame: cut.folded:2: no count at the end of 'a;c -2'; left out 5 such lines" ]
+	[ "$output" = "perfmap-flame: cut.folded:2: a negative count at the end of 'a;c -2'; left out 5 such lines" ]
 	[ "$(embedded 'p.names + " " + p.sources[0].skipped')" = 'a,b,g 5' ]
+
+	run -3 draw <<<$'a 1\nb 1e99'
+	contains "$output" "a count of over 2^64 at the end of 'b 1e99'"
+	run -3 draw --counts 2 <<<$'a 1 1\nb -1 1'
+	contains "$output" "a negative count at the end of 'b -1 1'"
 }
 
 @test "flame: what is not folded stacks is refused by name, and the old page stays" {
@@ -90,13 +96,13 @@ SHOP=$FIXTURES/folded/shop.folded
 
 	refused empty 'no stack'
 	refused zero 'no stack with a count above zero'
-	refused perf.data 'perfmap-fold -i'
+	refused perf.data perf.data
 	refused "$FIXTURES/paired/orders.bin" 'perfmap-memprof --format folded'
 	refused /bin/sh 'an ELF file'
 	refused script.txt ':1: no count'
 	refused shop.gz 'gzip -dc'
 	refused wide 'UTF-16'
-	refused folder 'Is a directory'
+	refused folder 'a folder'
 	refused missing 'No such file'
 }
 
@@ -104,6 +110,10 @@ SHOP=$FIXTURES/folded/shop.folded
 	run -2 perfmap-flame "$SHOP" "$SHOP"
 	run -2 perfmap-flame --diff - </dev/null
 	run -2 perfmap-flame --diff "$SHOP" --counts 2 "$SHOP"
+	run -2 perfmap-flame --time 1,2 "$SHOP"
+	run -2 perfmap-flame --source "$SHOP"
+	run -2 perfmap-flame --diff "$SHOP" -i "$FIXTURES/fold/waits.data"
+	run -2 perfmap-flame --diff "$FIXTURES/fold/waits.data" "$SHOP"
 	run -2 perfmap-flame --unit '' "$SHOP"
 	run -2 script -qec "perfmap-flame $(printf %q "$SHOP")" /dev/null </dev/null
 	contains "$output" '-o FILE.html'

@@ -121,18 +121,39 @@ static bool read_unit(struct source *source, struct span rest, struct error *err
 	return !(source->unit.failed || source->weight.failed) || error_nomem(err);
 }
 
-static void skip_line(const struct folded_reader *reader, struct span line)
+/* Why the line's last word is no count, if it is a number; else NULL. */
+static const char *fault_of_count(struct span line)
 {
-	struct source *source = &reader->profile->sources[reader->side];
+	struct span word = span_of(""), next;
+	char digits[64], *end;
+	double count;
+
+	while ((next = span_word(&line)).size)
+		word = next;
+	snprintf(digits, sizeof(digits), "%.*s", (int)MIN(word.size, sizeof(digits)), word.data);
+	count = strtod(digits, &end);
+	if (*end || strspn(digits, "0123456789.eE+-") != word.size)
+		return NULL;
+	if (count < 0)
+		return "a negative count";
+	return count > COUNT_LIMIT ? "a count of over 2^64" : NULL;
+}
+
+static void skip_line(const struct folded_reader *reader, struct span line, struct span unread)
+{
+	struct source *source = &reader->narrower->flame->sources[reader->side];
+	const char *fault;
 	bool is_long = line.size > LONGEST_QUOTE;
 
 	if (source->skipped++)
 		return;
+	fault = fault_of_count(unread);
+	if (!fault)
+		fault = reader->paired ? "no two counts" : "no count";
 	if (is_long)
 		span_advance(&line, line.size - LONGEST_QUOTE);
-	error_set(&source->first_skip, "%s:%" PRIu64 ": no %s at the end of '%s%.*s'",
-		  reader->in->name, reader->in->line, reader->paired ? "two counts" : "count",
-		  is_long ? "..." : "", SPAN_ARGS(line));
+	error_set(&source->first_skip, "%s:%" PRIu64 ": %s at the end of '%s%.*s'",
+		  reader->in->name, reader->in->line, fault, is_long ? "..." : "", SPAN_ARGS(line));
 }
 
 static bool read_line(const struct folded_reader *reader, struct span line, struct error *err)
@@ -141,12 +162,12 @@ static bool read_line(const struct folded_reader *reader, struct span line, stru
 	struct counts counts = { 0 };
 
 	if (span_skip(&unit, "# unit="))
-		return read_unit(&reader->profile->sources[reader->side], unit, err);
+		return read_unit(&reader->narrower->flame->sources[reader->side], unit, err);
 	if (is_blank_or_comment(line))
 		return true;
 	if (take_counts(reader, &stack, &counts))
-		return profile_add(reader->profile, stack, counts, err);
-	skip_line(reader, line);
+		return narrower_add(reader->narrower, stack, counts, err);
+	skip_line(reader, line, stack);
 	return true;
 }
 
@@ -156,8 +177,7 @@ static bool refuse_binary(struct input *in, struct error *err)
 	static const struct {
 		const char *magic, *what, *hint;
 	} kinds[] = {
-		{ "PERFILE2", "a recording",
-		  "fold it first: perfmap-fold -i FILE | perfmap-flame" },
+		{ "PERFILE2", "a recording", "read one from a pipe with -i -" },
 		{ "ljs\1", STREAM },
 		{ "ljs\2", STREAM },
 		{ "ljs\3", STREAM },
@@ -180,7 +200,8 @@ static bool refuse_binary(struct input *in, struct error *err)
 
 static bool check_not_empty(const struct folded_reader *reader, struct error *err)
 {
-	const struct source *sources = reader->profile->sources, *source = &sources[reader->side];
+	const struct source *sources = reader->narrower->flame->sources,
+			    *source = &sources[reader->side];
 
 	if (source->total > 0 && (!reader->paired || sources[SIDE_BEFORE].total > 0))
 		return true;

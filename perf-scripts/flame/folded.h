@@ -4,11 +4,11 @@
 
 #include "lib/base/input.h"
 #include "lib/cli/message.h"
-#include "perf-scripts/flame/profile.h"
+#include "perf-scripts/flame/narrow.h"
 
 struct folded_reader {
 	struct input *in;
-	struct profile *profile;
+	struct narrower *narrower; /* has the flame to add to */
 	enum side side;
 	bool paired;		   /* lines end in two counts, which fill both sides */
 	struct progress *progress; /* may be NULL */

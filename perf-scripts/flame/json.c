@@ -40,3 +40,10 @@ void json_write_number(FILE *out, double number)
 	while (count)
 		putc_unlocked(digits[--count], out);
 }
+
+void json_write_item(FILE *out, bool is_first, double number)
+{
+	if (!is_first)
+		putc_unlocked(',', out);
+	json_write_number(out, number);
+}

@@ -13,4 +13,7 @@ void json_write_string(FILE *out, struct span string);
 /* The number must be finite, and not negative. */
 void json_write_number(FILE *out, double number);
 
+/* A comma, unless it is the first of its list, and then the number. */
+void json_write_item(FILE *out, bool is_first, double number);
+
 #endif

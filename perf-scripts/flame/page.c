@@ -1,7 +1,8 @@
-/* The JSON is `Embedded` in page/profile.js. */
+/* The JSON is `Embedded` in page/model/profile.js. */
 #include "perf-scripts/flame/page.h"
 
 #include "perf-scripts/flame/json.h"
+#include "perf-scripts/flame/timeline.h"
 
 #include <inttypes.h>
 
@@ -12,156 +13,112 @@ static const unsigned char template[] = {
 	0
 };
 
-/* Sorted names give the boxes their order. Sorted stacks share the most with their neighbours. */
-struct order {
-	const struct profile *profile;
-	uint32_t *names;
-	uint32_t *ranks; /* each name's place in `names` */
-	uint32_t *stacks;
-};
-
-static void order_deinit(struct order *order)
-{
-	free(order->names);
-	free(order->ranks);
-	free(order->stacks);
-}
-
-static int compare_names(const void *left, const void *right, void *context)
-{
-	const struct order *order = context;
-	struct span a = strset_get(&order->profile->names, *(const uint32_t *)left);
-	struct span b = strset_get(&order->profile->names, *(const uint32_t *)right);
-	int difference = memcmp(a.data, b.data, MIN(a.size, b.size));
-
-	return difference ? difference : COMPARE(a.size, b.size);
-}
-
-static size_t shared_frames(const uint32_t *a, const uint32_t *b, size_t most)
-{
-	size_t shared = 0;
-
-	while (shared < most && a[shared] == b[shared])
-		shared++;
-	return shared;
-}
-
-static int compare_stacks(const void *left, const void *right, void *context)
-{
-	const struct order *order = context;
-	size_t a_depth, b_depth;
-	const uint32_t *a = profile_frames(order->profile, *(const uint32_t *)left, &a_depth);
-	const uint32_t *b = profile_frames(order->profile, *(const uint32_t *)right, &b_depth);
-	size_t shared = shared_frames(a, b, MIN(a_depth, b_depth));
-
-	if (shared == MIN(a_depth, b_depth))
-		return COMPARE(a_depth, b_depth);
-	return COMPARE(order->ranks[a[shared]], order->ranks[b[shared]]);
-}
-
-static uint32_t *numbers_below(uint32_t count)
-{
-	uint32_t *numbers = calloc((size_t)count + 1, sizeof(*numbers));
-
-	for (uint32_t i = 0; numbers && i < count; i++)
-		numbers[i] = i;
-	return numbers;
-}
-
-static bool order_init(struct order *order, const struct profile *profile)
-{
-	uint32_t names = strset_count(&profile->names), stacks = strset_count(&profile->stacks);
-
-	*order = (struct order){ profile, numbers_below(names), numbers_below(names),
-				 numbers_below(stacks) };
-	if (!order->names || !order->ranks || !order->stacks)
-		return false;
-	qsort_r(order->names, names, sizeof(uint32_t), compare_names, order);
-	for (uint32_t rank = 0; rank < names; rank++)
-		order->ranks[order->names[rank]] = rank;
-	qsort_r(order->stacks, stacks, sizeof(uint32_t), compare_stacks, order);
-	return true;
-}
-
 /* Pages are passed around, so they name the file but not the folders above it. */
-static void write_source(FILE *out, const struct source *source)
+static struct span last_name(const char *path)
 {
+	struct span rest = span_of(path), name = rest;
+
+	while (rest.size)
+		name = span_cut(&rest, '/');
+	return name;
+}
+
+static void write_source(FILE *out, const struct order *order, enum side side)
+{
+	const struct flame *flame = order->flame;
+	const struct source *source = &flame->sources[side];
+	const struct span unit = text_span(&source->unit);
+
 	fputs("{\"name\":", out);
-	json_write_string(out, span_of(source->path ? basename(source->path) : ""));
-	fputs(",\"unit\":", out);
-	json_write_string(out, source->unit.size ? text_span(&source->unit) : span_of("samples"));
+	json_write_string(out, last_name(source->path ? source->path : ""));
+	fprintf(out, ",\"more\":%zu,\"partial\":%s,\"unit\":", source->more_paths,
+		source->is_partial ? "true" : "false");
+	json_write_string(out, unit);
 	fputs(",\"weight\":", out);
 	json_write_string(out, text_span(&source->weight));
-	fprintf(out, ",\"skipped\":%" PRIu64 "}", source->skipped);
+	fputs(",\"grain\":", out);
+	json_write_number(out, span_is(unit, "samples") ? 1 : source->grain);
+	fprintf(out, ",\"skipped\":%" PRIu64 ",\"counts\":[", source->skipped);
+	for (uint32_t rank = 0; rank < strset_count(&flame->stacks); rank++)
+		json_write_item(out, !rank, flame->counts.items[order->stacks[rank]].of[side]);
+	fputs("]}", out);
 }
 
 static void write_names(FILE *out, const struct order *order)
 {
-	const struct strset *names = &order->profile->names;
+	const struct flame *flame = order->flame;
 
-	for (uint32_t rank = 0; rank < strset_count(names); rank++) {
+	fprintf(out, ",\n\"moved\":%" PRIu32 ",\"names\":[",
+		strset_count(&flame->names) - order->name_count);
+	for (uint32_t rank = 0; rank < order->name_count; rank++) {
 		fputs(rank ? ",\n" : "\n", out);
-		json_write_string(out, strset_get(names, order->names[rank]));
+		json_write_string(out, strset_get(&flame->names, order->names[rank]));
 	}
-}
-
-static void write_next_number(FILE *out, double number)
-{
-	putc_unlocked(',', out);
-	json_write_number(out, number);
-}
-
-static void write_stacks(FILE *out, const struct order *order)
-{
-	const struct profile *profile = order->profile;
-	const uint32_t *previous = NULL;
-	size_t previous_depth = 0, depth;
-
-	for (uint32_t i = 0; i < strset_count(&profile->stacks); i++) {
-		const uint32_t *frames = profile_frames(profile, order->stacks[i], &depth);
-		const struct counts *counts = &profile->counts.items[order->stacks[i]];
-		size_t shared = shared_frames(previous, frames, MIN(previous_depth, depth));
-
-		fprintf(out, "%s\n%zu,%zu", i ? "," : "", shared, depth - shared);
-		for (size_t at = shared; at < depth; at++)
-			write_next_number(out, order->ranks[frames[at]]);
-		write_next_number(out, counts->of[SIDE_AFTER]);
-		if (profile->compares)
-			write_next_number(out, counts->of[SIDE_BEFORE]);
-		previous = frames;
-		previous_depth = depth;
+	fputs("],\n\"dependencies\":[", out);
+	for (uint32_t rank = 0; rank < order->name_count; rank++)
+		json_write_item(out, !rank, flame->is_dependency.items[order->names[rank]]);
+	fputs("],\n\"sites\":[", out);
+	for (uint32_t id = 0; id < strset_count(&flame->sites); id++) {
+		json_write_item(out, !id, order->name_ranks[flame_site(flame, id)->name]);
+		json_write_item(out, false, flame_site(flame, id)->line);
 	}
+	fputc(']', out);
 }
 
-static void write_profile(FILE *out, const struct order *order, const char *title)
+static bool write_trees(FILE *out, const struct order *order)
 {
-	const struct profile *profile = order->profile;
+	const struct flame *flame = order->flame;
+	const size_t last = strset_count(&flame->sites) ? TREE_LINES
+			    : flame->has_script		? VIEW_APP
+							: VIEW_ALL;
 
+	fprintf(out, ",\n\"stackCount\":%" PRIu32 ",\"trees\":{", strset_count(&flame->stacks));
+	for (size_t tree = 0; tree <= last; tree++) {
+		fprintf(out, "%s\"%s\":", tree ? ",\n" : "",
+			tree == TREE_LINES ? "lines" : view_names[tree]);
+		if (!tree_write(out, order, tree))
+			return false;
+	}
+	fputc('}', out);
+	return true;
+}
+
+static bool write_profile(FILE *out, const struct page *page, const struct order *order)
+{
 	fputs("{\"title\":", out);
-	json_write_string(out, span_of(title));
-	fputs(",\n\"sources\":[", out);
-	write_source(out, &profile->sources[SIDE_AFTER]);
-	if (profile->compares) {
-		fputc(',', out);
-		write_source(out, &profile->sources[SIDE_BEFORE]);
+	json_write_string(out, span_of(page->title));
+	fprintf(out, ",\"opens\":\"%s\",\n\"sources\":[", view_names[page->opens]);
+	write_source(out, order, SIDE_AFTER);
+	if (page->flame->compares) {
+		fputs(",\n", out);
+		write_source(out, order, SIDE_BEFORE);
 	}
-	fprintf(out, "],\n\"stackCount\":%" PRIu32 ",\"frameCount\":%zu,\n\"names\":[",
-		strset_count(&profile->stacks), profile->frame_count);
+	fputc(']', out);
 	write_names(out, order);
-	fputs("],\n\"stacks\":[", out);
-	write_stacks(out, order);
-	fputs("]}", out);
+	if (!write_trees(out, order))
+		return false;
+	fputs(",\n\"listings\":[", out);
+	if (page->listings && !listings_write(out, page->listings, page->recording, order))
+		return false;
+	fputs("],\n\"recording\":", out);
+	if (!page->recording)
+		fputs("null", out);
+	else if (!timeline_write(out, page->recording, order))
+		return false;
+	fputc('}', out);
+	return true;
 }
 
-bool page_write(FILE *out, const struct profile *profile, const char *title, struct error *err)
+bool page_write(FILE *out, const struct page *page, struct error *err)
 {
 	CLEANUP(order_deinit) struct order order = { 0 };
 	const char *head = (const char *)template, *mark = strstr(head, PROFILE_MARK);
 
-	if (!order_init(&order, profile))
+	if (!order_init(&order, page->flame))
 		return error_nomem(err);
 	fwrite(head, 1, (size_t)(mark - head), out);
-	write_profile(out, &order, title);
+	if (!write_profile(out, page, &order))
+		return error_nomem(err);
 	fputs(mark + strlen(PROFILE_MARK), out);
 	return true;
 }

@@ -34,7 +34,7 @@ await time("reset", 500, () => page.press("Escape"));
 await time("a key of a search", 500, () => page.search("7"));
 await page.press("Escape");
 await time("reverse", 1000, () => page.press("r"));
-await time("condense", 1000, () => page.press("c"));
+await time("script view", 1000, () => page.press("c"));
 JS
 while read -r milliseconds most what; do
 	goal "page of 100,000 stacks: $what, ms on the clock" "$milliseconds" "<= $most"

@@ -48,10 +48,21 @@ class Page {
 		});
 	}
 
-	async open(path) {
+	async open(path, fragment = "") {
 		this.url = pathToFileURL(path).href;
 		await Promise.all([once(this.browser, "Page.loadEventFired"),
-			this.send("Page.navigate", { url: this.url })]);
+			this.send("Page.navigate", { url: this.url + fragment })]);
+		await this.settle();
+	}
+
+	async reload() {
+		await Promise.all([once(this.browser, "Page.loadEventFired"), this.send("Page.reload")]);
+		await this.settle();
+	}
+
+	/** Goes through the history by an action, which is the browser's Back if none is given. */
+	async back(action = () => this.evaluate(() => history.back())) {
+		await Promise.all([once(this.browser, "Page.navigatedWithinDocument"), action()]);
 		await this.settle();
 	}
 
@@ -119,10 +130,23 @@ class Page {
 			row => Array.from(row.children, cell => cell.textContent.trim())));
 	}
 
+	/** The rows of a list about the chosen function, with a space between their cells. */
+	list(id) {
+		return this.evaluate(id => Array.from(document.querySelectorAll(`#${id} li`), row =>
+			Array.from(row.children, cell => cell.textContent).join(" ").replace(/\s+/g, " ").trim()), id);
+	}
+
+	/** The id of what has the focus, if a ring shows it. */
+	focused() {
+		return this.evaluate(() => getComputedStyle(document.activeElement).outlineStyle === "none" ?
+			null : document.activeElement.id);
+	}
+
 	/** Red, green, blue and opacity of the graph at a point. */
 	colourAt({ x, y }) {
 		return this.evaluate((x, y) => {
-			const canvas = document.querySelector("canvas");
+			const canvas = /** @type {HTMLCanvasElement} */ (
+				document.elementsFromPoint(x, y).find(found => found.matches("canvas")));
 			const { left, top } = canvas.getBoundingClientRect();
 			return [...canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data];
 		}, x, y);
@@ -138,11 +162,28 @@ class Page {
 	}
 
 	/** Takes a point or a selector. */
-	async click(target) {
+	async click(target, clickCount = 1) {
 		const point = typeof target === "string" ? (await this.all(target))[0] : target;
 		await this.mouse("mouseMoved", point);
 		for (const type of ["mousePressed", "mouseReleased"])
-			await this.mouse(type, point, { button: "left", clickCount: 1 });
+			await this.mouse(type, point, { button: "left", clickCount });
+		await this.settle();
+	}
+
+	/** Across the first thread's timeline, between two fractions of its width. */
+	async drag(from, to) {
+		const [{ x, y, width }] = await this.all(".track");
+		const at = fraction => ({ x: x + (fraction - 0.5) * width, y });
+		await this.mouse("mousePressed", at(from), { button: "left", clickCount: 1 });
+		await this.mouse("mouseMoved", at(to), { button: "left" });
+		await this.mouse("mouseReleased", at(to), { button: "left", clickCount: 1 });
+		await this.settle();
+	}
+
+	async tap({ x, y }) {
+		await this.send("Emulation.setTouchEmulationEnabled", { enabled: true });
+		await this.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x, y }] });
+		await this.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
 		await this.settle();
 	}
 

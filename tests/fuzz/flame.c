@@ -6,14 +6,15 @@
 #include "perf-scripts/flame/page.h"
 #include "tests/fuzz/fuzz.h"
 
-static size_t count_tags(const struct profile *profile)
+static size_t count_tags(const struct flame *flame)
 {
 	AUTO_FREE char *page = NULL;
 	size_t size = 0, tags = 0;
 	FILE *out = open_memstream(&page, &size);
 	struct error err;
 
-	if (!out || !page_write(out, profile, "", &err) || fclose(out) != 0 || strlen(page) != size)
+	if (!out || !page_write(out, &(struct page){ .flame = flame, .title = "" }, &err) ||
+	    fclose(out) != 0 || strlen(page) != size)
 		abort();
 	for (const char *at = page; (at = strchr(at, '<')); at++)
 		tags++;
@@ -22,17 +23,19 @@ static size_t count_tags(const struct profile *profile)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct profile empty;
-	CLEANUP(profile_deinit) struct profile profile = { 0 };
+	static const struct flame empty;
+	CLEANUP(flame_deinit) struct flame flame = { 0 };
+	CLEANUP(narrower_deinit) struct narrower narrower = { 0 };
 	struct input in;
-	struct folded_reader reader = { .in = &in, .profile = &profile };
+	struct folded_reader reader = { .in = &in, .narrower = &narrower };
 	struct error err;
 
 	input_from_memory(&in, data, size, "input");
-	if (!folded_looks_paired(&in, &reader.paired, &err) || !folded_read(&reader, &err))
+	if (!narrower_init(&narrower, &flame, &err) ||
+	    !folded_looks_paired(&in, &reader.paired, &err) || !folded_read(&reader, &err))
 		return 0;
-	profile.compares = reader.paired;
-	if (count_tags(&profile) != count_tags(&empty))
+	flame.compares = reader.paired;
+	if (count_tags(&flame) != count_tags(&empty))
 		abort();
 	return 0;
 }

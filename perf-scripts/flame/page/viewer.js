@@ -1,105 +1,190 @@
-// What the reader has chosen, and all that they can do to change it.
+// Keeps the page in step with the state, and the state with the URL. Each action is a change of it.
 "use strict";
+
+/**
+ * The next of `count` places in a ring.
+ * @param {number} position -1 if at none of them
+ * @param {number} step 1 or -1
+ * @param {number} count
+ */
+function stepAround(position, step, count) {
+	return (Math.max(position, step < 0 ? 0 : -1) + step + count) % count;
+}
 
 class Viewer {
 	/** @param {Profile} profile */
 	constructor(profile) {
-		this.whole = profile;
-		/** @type {Merging} */
-		this.merging = { profile, reversed: false, side: profile.sides[0] };
-		this.root = new Box(this.merging, null, ROOT_FRAME, profile.stacks);
-		/** @type {Box[]} earlier zooms */
-		this.history = [];
+		this.profile = profile;
+		this.initial = initialState(profile);
+		this.scene = new Scene(profile, this.readState(), new Memo());
+		/** The kind of change that joins the newest entry of the history. */
+		this.joining = "";
 		this.searchField = /** @type {HTMLInputElement} */ (byId("search"));
-		/** @type {Language | null} */
-		this.language = null;
-		/** @type {Tour | null} */
-		this.tour = null;
-		this.graph = new Graph(this.root);
-		this.table = new Table(profile, frame => this.pickFunction(frame));
+		this.graph = new Graph(this.scene);
+		this.table = new Table(this);
+		this.timeline = profile.recording && new Timeline(this, profile.recording);
+		addEventListener("popstate", () => {
+			this.joining = "";
+			this.preview(this.readState());
+		});
 	}
 
-	get zoomed() {
-		return this.graph.layout.zoomed;
+	get state() {
+		return this.scene.state;
 	}
 
-	/** @param {Box} box */
-	show(box) {
-		this.select(null);
-		byId("reset").hidden = !box.parent;
-		byId("scope").textContent = describeZoom(box, this.root);
-		this.table.summarise(box);
-		this.graph.zoom(box);
-		this.showMatched();
+	readState() {
+		return decodeState(location.hash.slice(1), this.initial, this.profile);
 	}
 
-	/** @param {Box | null | undefined} box */
+	/**
+	 * Shows a change without recording it.
+	 * @param {Partial<State>} change
+	 */
+	preview(change) {
+		const scene = this.scene =
+			new Scene(this.profile, { ...this.state, ...change }, this.scene.memo);
+		hideTooltip();
+		keepingFocus(() => {
+			showControls(this);
+			this.timeline?.show(scene);
+			this.table.show(scene);
+			showDetails(this);
+		});
+		this.graph.show(scene);
+	}
+
+	/**
+	 * @param {Partial<State>} change
+	 * @param {string} kind changes of one kind in a row, such as typing, are one step for Back
+	 */
+	update(change, kind = "") {
+		this.preview(change);
+		const fragment = encodeState(this.state, this.initial);
+		if (fragment === location.hash.slice(1))
+			return;
+		try {
+			if (kind && kind === this.joining)
+				history.replaceState("changed", "", `#${fragment}`);
+			else
+				history.pushState("changed", "", `#${fragment}`);
+		} catch {
+			// A sandboxed frame, as in the preview of an attachment, may not keep a history.
+		}
+		this.joining = kind;
+	}
+
+	/** Unlike the browser's own Back, it never leaves the page. */
+	back() {
+		if (history.state)
+			history.back();
+	}
+
+	/** @param {"reverse" | "before" | "counts" | "idle" | "table" | "total"} key */
+	toggle(key) {
+		if (key === "total" || !byId(key).hidden)
+			this.update({ [key]: !this.state[key] });
+	}
+
+	nextView() {
+		if (this.profile.hasScript)
+			this.update({ frames: VIEWS[(VIEWS.indexOf(this.state.frames) + 1) % VIEWS.length] });
+	}
+
+	/** @param {Box | null} box */
 	zoom(box) {
-		if (box && box !== this.zoomed) {
-			this.history.push(this.zoomed);
-			this.show(box);
-			this.graph.select(box);
+		const { scene, state } = this;
+		if (!box || (box === scene.box && !scene.otherZooms.length))
+			return;
+		// A caller of all that another view's zoom selects takes the reader out of that zoom.
+		const widens = !box.parent || (!state.reverse && box.weight === scene.root.weight);
+		const own = { view: state.frames, reversed: state.reverse, path: box.frames() };
+		this.update({ zoom: [...widens ? [] : scene.otherZooms, ...box.parent ? [own] : []] });
+		this.graph.select(this.scene.box ?? null);
+	}
+
+	/** @param {number} step 1 or -1 */
+	zoomToMatch(step) {
+		const { nodes, position } = this.scene.tour;
+		if (nodes.length) {
+			const path = this.scene.tree.pathTo(nodes[stepAround(position, step, nodes.length)]);
+			this.update({ zoom: [{ view: this.state.frames, reversed: false, path }] }, "match");
 		}
 	}
 
-	zoomBack() {
-		this.show(this.history.pop() ?? this.root);
+	/** Goes to a view that has the matches which this one hides. */
+	revealMatches() {
+		const { matches, state } = this.scene;
+		const has = (/** @type {View} */ view) =>
+			matches && this.profile.data.trees[view] &&
+				this.profile.tree(view).outermost(matches.frames).length;
+		const view = has("all") ? "all" : "script";
+		this.update(view === state.frames ? { idle: true } : { frames: view });
 	}
 
-	/** @param {Partial<Merging>} change */
-	merge(change) {
-		const { profile, reversed, side } = this.merging = { ...this.merging, ...change };
-		this.root = new Box(this.merging, null, ROOT_FRAME, profile.stacks);
-		this.history = [];
-		this.tour = null;
-		setPressed(byId("reverse"), reversed);
-		setPressed(byId("condense"), profile !== this.whole);
-		setPressed(byId("widths"), side !== profile.sides[0]);
-		this.show(this.root);
+	search() {
+		this.update({ search: this.searchField.value, language: "", pick: "" }, "search");
 	}
 
-	toggleReversed() {
-		this.merge({ reversed: !this.merging.reversed });
+	/** @param {Language} language a second time, to undo it */
+	pickLanguage({ colour }) {
+		this.update(
+			{ language: colour === this.state.language ? "" : colour, search: "", pick: "" });
 	}
 
-	toggleCondensed() {
-		const { whole } = this;
-		this.merge({ profile: this.merging.profile === whole ? whole.condensed() : whole });
+	/** @param {number} frame a second time, to undo it */
+	pick(frame) {
+		this.update({ pick: frame === this.scene.picked ? "" : this.profile.names[frame] }, "pick");
 	}
 
-	toggleWidths() {
-		const side = this.merging.profile.sides.find(other => other !== this.merging.side);
-		if (side)
-			this.merge({ side });
+	/**
+	 * @param {number} index a second time, to undo it
+	 * @param {boolean} adds whether the threads that are chosen stay so
+	 */
+	pickThread(index, adds) {
+		const { threads } = this.state, others = threads.filter(other => other !== index);
+		const drops = threads.includes(index) && (adds || !others.length);
+		this.update({ threads: [...adds ? others : [], ...drops ? [] : [index]] });
 	}
 
-	toggleTable() {
-		const hidden = byId("functions").toggleAttribute("hidden");
-		byId("graph").classList.toggle("alone", hidden);
-		setPressed(byId("tabulate"), !hidden);
+	widen() {
+		this.update({ time: null, threads: [], axis: null });
+	}
+
+	escape() {
+		const { search, language, pick, zoom } = this.state;
+		if (search || language || pick)
+			this.update({ search: "", language: "", pick: "" });
+		else if (zoom.length)
+			this.update({ zoom: [] });
+		else
+			this.widen();
+		this.select(null);
 	}
 
 	/** @param {boolean} [dark] the other theme, if not given */
 	setTheme(dark) {
 		setPressed(byId("theme"), document.documentElement.classList.toggle("dark", dark));
-		this.graph.draw();
+		this.preview({});
 	}
 
 	/** @param {Box | null} box */
 	select(box) {
 		this.graph.select(box);
-		byId("tooltip").hidden = true;
+		hideTooltip();
 		if (box)
-			fillTooltip(box, this.zoomed);
+			byId("tooltip").replaceChildren(...describeBox(box, this.scene));
 	}
 
 	/**
 	 * Selects by key, where no pointer says where the tooltip goes.
-	 * @param {(from: Box) => Box | null | undefined} step
+	 * @param {(from: Box, zoomed: Box) => Box | null | undefined} step
 	 */
 	moveSelection(step) {
-		const { selected } = this.graph;
-		const box = selected ? step(selected) ?? selected : this.zoomed;
+		const { selected } = this.graph, zoomed = this.scene.box;
+		if (!zoomed)
+			return;
+		const box = selected ? step(selected, zoomed) ?? selected : zoomed;
 		this.graph.scrollToRow(box.depth);
 		this.select(box);
 		const outline = byId("outline").getBoundingClientRect();
@@ -108,82 +193,27 @@ class Viewer {
 
 	/** @param {number} step 1 for right, -1 for left */
 	selectSibling(step) {
-		this.moveSelection(from => {
-			const siblings = from.depth > this.zoomed.depth ? from.parent?.children : null;
+		this.moveSelection((from, zoomed) => {
+			const siblings = from.depth > zoomed.depth ? from.parent?.children : null;
 			return siblings?.[siblings.indexOf(from) + step];
 		});
 	}
 
 	/** @param {boolean} up on the screen */
 	selectVertically(up) {
-		this.moveSelection(from => {
-			if (up === this.merging.reversed)
+		this.moveSelection((from, zoomed) => {
+			if (up === this.state.reverse)
 				return from.parent;
-			if (from.depth < this.zoomed.depth)
-				return this.zoomed.path()[from.depth + 1];
+			if (from.depth < zoomed.depth)
+				return zoomed.path()[from.depth + 1];
 			return from.children.reduce((heaviest, child) =>
 				child.weight > heaviest.weight ? child : heaviest, from.children[0]);
 		});
 	}
 
 	copySelected() {
-		if (this.graph.selected)
-			navigator.clipboard?.writeText(this.graph.selected.name);
-	}
-
-	/**
-	 * The search, or else the picked language, filters the table; a function picked there is
-	 * then the only one to stand out in the graph.
-	 * @param {Language | null} language
-	 * @param {number | null} picked
-	 */
-	highlight(language, picked) {
-		const { profile } = this.merging;
-		const query = this.searchField.value;
-		const filter = query ? markMatches(profile, query) :
-			language && markFrames(profile, frame => profile.languages[frame] === language);
-		this.language = language;
-		this.tour = null;
-		this.table.filter = filter;
-		this.table.picked = picked;
-		this.graph.marks = picked === null ? filter : markFrames(profile, frame => frame === picked);
-		showPickedLanguage(language);
-		this.showMatched();
-		this.table.draw();
-		this.graph.draw();
-	}
-
-	showMatched() {
-		const { marks } = this.graph;
-		byId("matched").textContent = marks ? describeMatches(marks, this.zoomed) : "";
-	}
-
-	search() {
-		this.highlight(null, null);
-	}
-
-	/** @param {Language | null} language a second time, to undo it */
-	pickLanguage(language) {
-		this.searchField.value = "";
-		this.highlight(language === this.language ? null : language, null);
-	}
-
-	/** @param {number} frame a second time, to undo it */
-	pickFunction(frame) {
-		this.highlight(this.language, frame === this.table.picked ? null : frame);
-	}
-
-	/** @param {number} step 1 or -1 */
-	zoomToMatch(step) {
-		if (this.graph.marks)
-			this.zoom((this.tour ??= new Tour(this.root, this.graph.marks)).move(step));
-	}
-
-	escape() {
-		if (this.graph.marks)
-			this.pickLanguage(null);
-		else
-			this.zoom(this.root);
-		this.select(null);
+		const name = this.graph.selected?.name ?? this.state.pick;
+		if (name)
+			navigator.clipboard?.writeText(name);
 	}
 }

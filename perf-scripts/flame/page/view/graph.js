@@ -21,19 +21,18 @@ const TRUNK_SHARE = 0.6;
 const TALLEST_TRUNK = 2 / 3, TRUNK_SHOWN = 1 / 3;
 
 class Graph {
-	/** @param {Box} root */
-	constructor(root) {
+	/** @param {Scene} scene */
+	constructor(scene) {
 		this.scroller = byId("graph");
 		this.view = byId("view");
 		this.canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
-		this.layout = new Layout(root, 0);
-		/** @type {Uint8Array | null} the frames that stand out */
-		this.marks = null;
+		this.scene = scene;
+		this.layout = new Layout(scene.root, 0);
+		this.rowCount = scene.depth + 1;
 		/** @type {Box | null} */
 		this.selected = null;
 		/** How far the window is from the root's edge, which is what a resize should keep. */
 		this.offset = 0;
-		this.scroller.style.height = `${this.layout.rowCount * ROW_HEIGHT}px`;
 		this.scroller.addEventListener("scroll", () => this.followScroll());
 		new ResizeObserver(() => this.fit()).observe(this.scroller);
 	}
@@ -43,11 +42,20 @@ class Graph {
 		return this.layout.zoomed.merging.reversed;
 	}
 
-	/** @param {Box} box */
-	zoom(box) {
-		this.layout = new Layout(box, this.scroller.clientWidth);
-		this.offset = box.parent ? (box.depth - CONTEXT_ROWS) * ROW_HEIGHT :
-			this.offsetPastTrunk(box);
+	/** @param {Scene} scene */
+	show(scene) {
+		const box = scene.box ?? scene.root;
+		const moves = box !== this.layout.zoomed || !this.layout.width;
+		this.scene = scene;
+		byId("empty").hidden = Boolean(scene.box);
+		this.view.classList.toggle("empty", !scene.box);
+		if (moves) {
+			this.layout = new Layout(box, this.scroller.clientWidth);
+			this.rowCount = scene.depth + 1;
+			this.selected = null;
+			this.offset = box.parent ? (box.depth - CONTEXT_ROWS) * ROW_HEIGHT :
+				this.offsetPastTrunk(box);
+		}
 		this.fit();
 	}
 
@@ -69,7 +77,7 @@ class Graph {
 
 	fit() {
 		const { scroller } = this;
-		byId("extent").style.height = `${this.layout.rowCount * ROW_HEIGHT}px`;
+		byId("extent").style.height = `${this.rowCount * ROW_HEIGHT}px`;
 		this.view.style.height = `${scroller.clientHeight}px`;
 		if (this.layout.width !== scroller.clientWidth)
 			this.layout = new Layout(this.layout.zoomed, scroller.clientWidth);
@@ -110,27 +118,27 @@ class Graph {
 		const x = event.clientX - view.left;
 		const fromEdge = this.hangs ? event.clientY - view.top : view.bottom - 1 - event.clientY;
 		const depth = Math.floor((Math.max(fromEdge, 0) + this.offset) / ROW_HEIGHT);
-		const row = this.layout.row(depth);
+		const row = this.scene.box ? this.layout.row(depth) : [];
 		return row.find(({ left, right }) => left <= x && x < right)?.box ?? null;
 	}
 
 	/** @param {Box} box */
 	colourOf(box) {
-		const { compares, sides } = box.merging.profile;
-		if (compares)
-			return changeColour(sides, sides.map(side => sumStacks(box.stacks, side)));
-		return box.language.colour;
+		// A library's pale colour would fade to nothing.
+		return this.scene.comparison?.colour(box.amounts) ??
+			(this.isFaded(box) ? box.language.colour : this.scene.profile.colourOf(box.frame));
 	}
 
 	/** @param {Box} box */
 	isFaded(box) {
-		if (this.marks)
-			return !this.marks[box.frame];
+		const { highlight } = this.scene;
+		if (highlight)
+			return !highlight.frames[box.frame];
 		return box.depth < this.layout.zoomed.depth || box.frame === ROOT_FRAME;
 	}
 
 	draw() {
-		const paint = this.startPainting();
+		const paint = this.painter();
 		const labels = document.createDocumentFragment();
 		const end = Math.ceil((this.offset + this.scroller.clientHeight) / ROW_HEIGHT);
 		for (let depth = Math.floor(this.offset / ROW_HEIGHT); depth < end; depth++) {
@@ -153,20 +161,14 @@ class Graph {
 	 * Clears the canvas.
 	 * @returns {(box: Box, left: number, top: number, width: number) => void}
 	 */
-	startPainting() {
-		const ratio = window.devicePixelRatio;
-		this.canvas.width = Math.round(this.scroller.clientWidth * ratio);
-		this.canvas.height = Math.round(this.scroller.clientHeight * ratio);
-		const context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
-		context.scale(ratio, ratio);
-
-		const style = getComputedStyle(this.canvas);
-		const fills = new Map([...LANGUAGES.map(language => language.colour), ...CHANGE_COLOURS]
-			.map(colour => [colour, style.getPropertyValue(`--${colour}`)]));
+	painter() {
+		const { clientWidth, clientHeight } = this.scroller;
+		const context = startPainting(this.canvas, clientWidth, clientHeight);
+		const fills = palette();
 		return (box, left, top, width) => {
 			const striped = width < NARROWEST_GAPPED && left % 2;
 			context.globalAlpha = this.isFaded(box) ? FADED_OPACITY : striped ? STRIPE_OPACITY : 1;
-			context.fillStyle = fills.get(this.colourOf(box)) ?? "";
+			context.fillStyle = fills[this.colourOf(box)];
 			context.fillRect(left, top, width, ROW_HEIGHT - 1);
 		};
 	}
@@ -177,11 +179,14 @@ class Graph {
 	 */
 	labelOf(box, width) {
 		const { title, location } = splitName(box.name.slice(0, LONGEST_LABEL));
-		const onDark = box.language.dark && !box.merging.profile.compares;
-		const label = element("div", this.isFaded(box) ? "faded" : onDark ? "on-dark" : "",
-			shorten(title, width / CHARACTER_WIDTH));
-		if (location)
-			label.append(element("span", "", ` ${location}`));
+		const room = width / CHARACTER_WIDTH;
+		const fits = title.length + location.length < room;
+		const place = fits ? location : splitLocation(location)[1];
+		const onDark = box.language.dark && !this.scene.comparison;
+		const style = this.isFaded(box) || isMarker(box.name) ? "faded" : onDark ? "on-dark" : "";
+		const label = element("div", style, shorten(title, room - place.length));
+		if (place)
+			label.append(element("span", "", ` ${place}`));
 		return label;
 	}
 

@@ -18,7 +18,6 @@ class Layout {
 		this.zoomed = zoomed;
 		this.width = width;
 		this.scale = width / zoomed.weight;
-		this.rowCount = zoomed.deepest() + 1;
 		/** @type {Placed[][]} */
 		this.rows = zoomed.path().map(box => [{ box, start: 0, left: 0, right: width }]);
 	}

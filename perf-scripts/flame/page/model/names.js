@@ -15,8 +15,30 @@ const LANGUAGES = [
 	{ colour: "native", title: "Native", dark: false },
 	{ colour: "kernel", title: "Kernel", dark: true },
 	{ colour: "other", title: "Other", dark: true },
+	{ colour: "runtime", title: "GC and JIT", dark: true },
 ];
-const [JS, LUA, NATIVE, KERNEL, OTHER] = LANGUAGES;
+const [JS, LUA, NATIVE, KERNEL, OTHER, RUNTIME] = LANGUAGES;
+
+const AWAIT = "[await]";
+const CUT = "[outer frames cut]";
+
+/** The frames that are no function. */
+const EXPLANATIONS = new Map([
+	[AWAIT, "The callers beyond this are not on the stack: they await the function's result."],
+	[CUT, "These stacks were deeper than what was recorded, so their outer callers are unknown."],
+	["[GC]", "The garbage collector. It runs where the heap fills up, which need not be where " +
+		"most of the garbage was made."],
+	["[JIT compiler]", "The runtime, compiling JS or Lua."],
+	["[preempted]", "The thread could have run, but had no CPU."],
+]);
+
+/**
+ * Whether a frame only joins or ends the callers, and does no work.
+ * @param {string} name
+ */
+function isMarker(name) {
+	return name === AWAIT || name === CUT;
+}
 
 /** @param {Language} language */
 function isScript(language) {
@@ -32,6 +54,7 @@ const ANNOTATION = /_\[[kjiw]\]$/;
  * @type {[RegExp, Language][]}
  */
 const SPELLINGS = [
+	[/^\[(GC|JIT compiler)\]$/, RUNTIME],
 	[/_\[[kw]\]$|^\[kernel[.\]]/, KERNEL],
 	[/^(JS|LazyCompile|(Interpreted)?Function|Script|Eval|RegExp):(?!:)/, JS],
 	[/^Lua:(?!:)|^TRACE_\d/, LUA],
@@ -88,4 +111,13 @@ function shorten(title, room) {
 	while (title.length > room && prefix.test(title))
 		title = title.replace(prefix, "");
 	return title;
+}
+
+/**
+ * @param {string} location
+ * @returns {[string, string]} the folders, and the file's own name with its line
+ */
+function splitLocation(location) {
+	const end = location.lastIndexOf("/") + 1;
+	return [location.slice(0, end), location.slice(end)];
 }

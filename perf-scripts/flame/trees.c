@@ -1,0 +1,156 @@
+#include "perf-scripts/flame/trees.h"
+
+#include "perf-scripts/flame/json.h"
+#include "perf-scripts/flame/moved.h"
+
+/* One tree of an order. */
+struct walk {
+	const struct order *order;
+	size_t tree;
+};
+
+static uint32_t *numbers_below(uint32_t count)
+{
+	uint32_t *numbers = calloc((size_t)count + 1, sizeof(*numbers));
+
+	for (uint32_t i = 0; numbers && i < count; i++)
+		numbers[i] = i;
+	return numbers;
+}
+
+static int compare_names(const void *left, const void *right, void *context)
+{
+	const struct order *order = context;
+	struct span a = strset_get(&order->flame->names, *(const uint32_t *)left);
+	struct span b = strset_get(&order->flame->names, *(const uint32_t *)right);
+	int difference = memcmp(a.data, b.data, MIN(a.size, b.size));
+
+	return difference ? difference : COMPARE(a.size, b.size);
+}
+
+static bool order_names(struct order *order)
+{
+	const uint32_t count = strset_count(&order->flame->names);
+	AUTO_FREE uint32_t *successors = numbers_below(count);
+
+	if (!successors || (order->flame->compares && !moved_pair(order->flame, successors)))
+		return false;
+	for (uint32_t name = 0; name < count; name++)
+		if (successors[name] == name)
+			order->names[order->name_count++] = name;
+	qsort_r(order->names, order->name_count, sizeof(uint32_t), compare_names, order);
+	for (uint32_t rank = 0; rank < order->name_count; rank++)
+		order->name_ranks[order->names[rank]] = rank;
+	for (uint32_t name = 0; name < count; name++)
+		order->name_ranks[name] = order->name_ranks[successors[name]];
+	return true;
+}
+
+/* Sites keep their numbers. */
+static uint32_t rank_of(const struct walk *walk, uint32_t frame)
+{
+	return walk->tree == TREE_LINES ? frame : walk->order->name_ranks[frame];
+}
+
+static size_t shared_frames(const struct walk *walk, const uint32_t *a, const uint32_t *b,
+			    size_t most)
+{
+	size_t shared = a == b ? most : 0;
+
+	while (shared < most &&
+	       (a[shared] == b[shared] || rank_of(walk, a[shared]) == rank_of(walk, b[shared])))
+		shared++;
+	return shared;
+}
+
+static int compare_paths(const struct walk *walk, uint32_t left, uint32_t right)
+{
+	size_t a_depth, b_depth;
+	const uint32_t *a = flame_frames(walk->order->flame, left, walk->tree, &a_depth);
+	const uint32_t *b = flame_frames(walk->order->flame, right, walk->tree, &b_depth);
+	size_t shared = shared_frames(walk, a, b, MIN(a_depth, b_depth));
+
+	if (shared == MIN(a_depth, b_depth))
+		return COMPARE(a_depth, b_depth);
+	return COMPARE(rank_of(walk, a[shared]), rank_of(walk, b[shared]));
+}
+
+/* Folded stacks have one path only if a function moved, and then their counts tell them apart. */
+static int compare_stacks(const void *left, const void *right, void *context)
+{
+	const struct walk *walk = context;
+	const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	const struct counts *counts = walk->order->flame->counts.items;
+	int difference = compare_paths(walk, a, b);
+
+	for (size_t side = 0; side < SIDE_COUNT && !difference; side++)
+		difference = COMPARE(counts[a].of[side], counts[b].of[side]);
+	return difference ? difference : COMPARE(a, b);
+}
+
+static int compare_ranked_stacks(const void *left, const void *right, void *context)
+{
+	const struct walk *walk = context;
+	const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	int difference = compare_paths(walk, walk->order->stacks[a], walk->order->stacks[b]);
+
+	return difference ? difference : COMPARE(a, b);
+}
+
+bool order_init(struct order *order, const struct flame *flame)
+{
+	const uint32_t names = strset_count(&flame->names), stacks = strset_count(&flame->stacks);
+
+	*order = (struct order){ .flame = flame,
+				 .names = numbers_below(names),
+				 .name_ranks = numbers_below(names),
+				 .stacks = numbers_below(stacks),
+				 .stack_ranks = numbers_below(stacks) };
+	if (!order->names || !order->name_ranks || !order->stacks || !order->stack_ranks ||
+	    !order_names(order))
+		return false;
+	qsort_r(order->stacks, stacks, sizeof(uint32_t), compare_stacks,
+		&(struct walk){ order, VIEW_ALL });
+	for (uint32_t rank = 0; rank < stacks; rank++)
+		order->stack_ranks[order->stacks[rank]] = rank;
+	return true;
+}
+
+void order_deinit(struct order *order)
+{
+	free(order->names);
+	free(order->name_ranks);
+	free(order->stacks);
+	free(order->stack_ranks);
+}
+
+bool tree_write(FILE *out, const struct order *order, size_t tree)
+{
+	const uint32_t count = strset_count(&order->flame->stacks), *previous = NULL;
+	AUTO_FREE uint32_t *ranks = numbers_below(count);
+	struct walk walk = { order, tree };
+	size_t previous_depth = 0, depth, nodes = 0;
+
+	if (!ranks)
+		return false;
+	if (tree != VIEW_ALL)
+		qsort_r(ranks, count, sizeof(*ranks), compare_ranked_stacks, &walk);
+	fputs("{\"stacks\":[", out);
+	for (uint32_t i = 0; i < count; i++) {
+		const uint32_t *frames =
+			flame_frames(order->flame, order->stacks[ranks[i]], tree, &depth);
+		size_t shared = shared_frames(&walk, previous, frames, MIN(previous_depth, depth));
+
+		fputs_unlocked(i ? ",\n" : "\n", out);
+		json_write_number(out, (double)shared);
+		json_write_item(out, false, (double)(depth - shared));
+		for (size_t at = shared; at < depth; at++)
+			json_write_item(out, false, rank_of(&walk, frames[at]));
+		json_write_item(out, false, ranks[i]);
+		nodes += depth - shared;
+		previous = frames;
+		previous_depth = depth;
+	}
+	fprintf(out, "],\"nodeCount\":%zu}", nodes);
+	return true;
+}

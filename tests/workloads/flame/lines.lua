@@ -1,0 +1,15 @@
+-- Nearly all the time, and all the bytes, are those of a C function that one line calls.
+local function pad(count)
+	local size = 0
+	for _ = 1, count do
+		size = size + #string.rep("<b>", 30000 + size % 7):upper() -- the hot line
+	end
+	return size
+end
+
+while os.clock() < 0.6 do
+	pad(100)
+end
+
+
+-- far from any sample
