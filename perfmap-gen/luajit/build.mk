@@ -1,14 +1,14 @@
 LUAJIT_DIR := perfmap-gen/luajit
 
 ifeq ($(ARCH),x86_64)
-$(eval $(call program,luajit,$(filter-out %/unsupported.c,$(wildcard $(LUAJIT_DIR)/*.c)),libbpf))
+$(eval $(call program,luajit,$(filter-out %/unsupported.c,$(call sources,$(LUAJIT_DIR))),libbpf))
 else
 # The last two only read bytes, and are here for their unit test.
-$(eval $(call program,luajit,$(addprefix $(LUAJIT_DIR)/,main.c unsupported.c layout.c \
-	interpreter_x86_64.c)))
+$(eval $(call program,luajit,$(addprefix $(LUAJIT_DIR)/,main.c unsupported.c discover/layout.c \
+	discover/x86_64/interpreter.c)))
 endif
 
-$(eval $(call walker,$(LUAJIT_DIR)/bpf/walker_x86_64.bpf.c,$(LUAJIT_DIR)/follow.c))
+$(eval $(call walker,$(LUAJIT_DIR)/bpf/walker.bpf.c,$(LUAJIT_DIR)/follow/follow.c))
 
 # Programs that hold a LuaJIT, for the demo and the tests. Like any target, they have no sanitizer.
 LUAJIT_MODULE = $(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -fPIC -shared $(LUAJIT_HEADERS)

@@ -3,7 +3,7 @@
 #include "lib/base/output.h"
 #include "lib/cli/message.h"
 #include "lib/map/print.h"
-#include "perfmap-gen/luajit/target.h"
+#include "perfmap-gen/luajit/discover/target.h"
 
 static bool look(struct target *target, struct memory *memory, struct error *err)
 {

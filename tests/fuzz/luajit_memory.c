@@ -3,8 +3,8 @@
  * and without, and takes its input as a list of changes to the pages that are read. The rest of the
  * input stands for a record of the walker's, which comes from the same memory.
  */
-#include "perfmap-gen/luajit/journal.h"
-#include "perfmap-gen/luajit/stacks.h"
+#include "perfmap-gen/luajit/follow/journal.h"
+#include "perfmap-gen/luajit/follow/stacks.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* Discovery on a made-up VM in the shapes of builds that the test machines do not have. */
 #include "lib/runtime/luajit_objects.h"
-#include "perfmap-gen/luajit/layout.h"
+#include "perfmap-gen/luajit/discover/layout.h"
 #include "tests/unit/unit.h"
 
 #define HEAP 0x7f0000000000ULL

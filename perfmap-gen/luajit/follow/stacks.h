@@ -1,0 +1,22 @@
+/* Turns the walker's records into the file of Lua stacks. */
+#ifndef PERFMAP_LUAJIT_FOLLOW_STACKS_H
+#define PERFMAP_LUAJIT_FOLLOW_STACKS_H
+
+#include "perfmap-gen/luajit/bpf/protocol.h"
+#include "perfmap-gen/luajit/vm/model.h"
+
+struct stacks {
+	struct text *out;
+	uint32_t functions; /* numbered so far */
+};
+
+/* The trace that a stack was running, if the model has it, and the address within it. */
+const struct trace *stacks_find_trace(const struct model *model, const struct walker_stack *record,
+				      uint64_t *ip);
+
+void stacks_add(struct stacks *stacks, struct model *model, const struct walker_stack *record);
+
+/* Renames the functions and built-ins that are in the file and have changed. */
+void stacks_add_changes(struct stacks *stacks, struct model *model);
+
+#endif
