@@ -12,7 +12,6 @@
 
 #include "lib/follow/bpf/cpu.h"
 
-#define MAX_PID_LEVELS 33		/* MAX_PID_NS_LEVEL in the kernel, and the first one */
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* PROC_PID_INIT_INO */
 
 /* libbpf finds these fields in the running kernel's BTF, so no kernel headers are needed. */
@@ -43,26 +42,41 @@ struct task_struct {
 };
 #pragma clang attribute pop
 
-static __noinline uint32_t id_in_namespace(const struct pid *pid, uint32_t namespace)
+struct id_search {
+	const struct pid *pid;
+	uint32_t namespace;
+	uint32_t id;
+};
+
+static long try_pid_level(uint32_t level, struct id_search *search)
 {
+	const struct pid *pid = search->pid;
 	const char *numbers = (const char *)pid + bpf_core_field_offset(pid->numbers);
-	const uint32_t deepest = BPF_CORE_READ(pid, level);
+	const struct upid *id = (const void *)(numbers + level * bpf_core_type_size(struct upid));
 
-	for (uint32_t level = 0; level < MAX_PID_LEVELS && level <= deepest; level++) {
-		const struct upid *id =
-			(const void *)(numbers + level * bpf_core_type_size(struct upid));
-
-		if (BPF_CORE_READ(id, ns, ns.inum) == namespace)
-			return (uint32_t)BPF_CORE_READ(id, nr);
-	}
+	if (BPF_CORE_READ(id, ns, ns.inum) == search->namespace)
+		search->id = (uint32_t)BPF_CORE_READ(id, nr);
 	return 0;
+}
+
+/*
+ * The verifier checks a global function only once, however often it is called. It has no plain loop,
+ * since clang 19 rewrites that into a form whose bound Linux 6.1 cannot see.
+ */
+__noinline uint32_t id_in_namespace(uint64_t address, uint32_t namespace)
+{
+	const struct pid *pid = (const struct pid *)address;
+	struct id_search search = { pid, namespace, 0 };
+
+	bpf_loop(BPF_CORE_READ(pid, level) + 1, try_pid_level, &search, 0);
+	return search.id;
 }
 
 /* A task's id as perf sees it, or 0 if perf's namespace does not hold it. */
 static __always_inline uint32_t visible_id(const struct task_struct *task, uint32_t namespace)
 {
 	return namespace == FIRST_PID_NAMESPACE ? (uint32_t)task->pid
-						: id_in_namespace(task->thread_pid, namespace);
+						: id_in_namespace((uint64_t)BPF_CORE_READ(task, thread_pid), namespace);
 }
 
 /* These are the registers of user mode, also when the sample fell in the kernel. */
