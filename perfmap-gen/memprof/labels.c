@@ -2,7 +2,7 @@
 
 #include "lib/base/utf8.h"
 #include "lib/elf/demangle.h"
-#include "lib/runtime/luajit.h"
+#include "lib/luastack/names.h"
 #include "perfmap-gen/memprof/builtins.h"
 
 /* What a sample without a Lua stack was doing. */
@@ -59,11 +59,11 @@ void labels_add_lua(struct text *out, const struct symtab *symtab, uint32_t prot
 	text_add(out, span_of("Lua:"));
 	if (is_builtin(symtab, proto)) {
 		text_printf(out, "%s", *tier == '*' ? tier : "");
-		luajit_add_file(out, builtin_by_chunk(symtab_chunk_of(symtab, proto)));
+		lua_add_file(out, builtin_by_chunk(symtab_chunk_of(symtab, proto)));
 		return;
 	}
 	text_add(out, span_of(tier));
-	luajit_add_file(out, symtab_chunk_of(symtab, proto));
+	lua_add_file(out, symtab_chunk_of(symtab, proto));
 	text_printf(out, ":%" PRIu64, line);
 }
 

@@ -2,9 +2,9 @@
 
 #include "lib/cli/message.h"
 #include "lib/elf/symfile.h"
+#include "lib/luastack/names.h"
 #include "lib/perfdata/features.h"
 #include "lib/perfdata/synth.h"
-#include "lib/runtime/luajit.h"
 
 /* A stream names no process. No live one has this id, so perf will not look into a stranger. */
 #define STAND_IN_PID 4194304
@@ -70,7 +70,7 @@ static bool place_site(struct recording *recording, const struct site *site, str
 	uint64_t offset;
 
 	if (has_source)
-		luajit_add_file(&source, symtab_chunk_of(symtab, site->proto));
+		lua_add_file(&source, symtab_chunk_of(symtab, site->proto));
 	if (!symfile_add(symbols, label.data, source.data,
 			 has_source ? (uint32_t)proto->first_line : 0, &function, err))
 		return false;

@@ -15,9 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t at = 0; at + sizeof(stack) <= MIN(size, 2048); at++) {
 		memcpy(&stack, data + at, sizeof(stack));
 		if (!luastack_find(&reader,
-				   &(struct luastack_query){ stack.begin + at % 3 * 100000,
-							     stack.ip, stack.sp, stack.tid,
-							     at % 2 },
+				   &(struct stackfile_query){ stack.head.begin + at % 3 * 100000,
+							      stack.head.ip, stack.head.sp,
+							      stack.head.tid, at % 2 },
 				   &stack, frames))
 			continue;
 		for (size_t i = 0; i < stack.count; i++) {

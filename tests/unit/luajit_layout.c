@@ -1,5 +1,5 @@
 /* Discovery on a made-up VM in the shapes of builds that the test machines do not have. */
-#include "lib/runtime/luajit_objects.h"
+#include "lib/luajit/objects.h"
 #include "perfmap-gen/luajit/discover/layout.h"
 #include "tests/unit/unit.h"
 

@@ -8,7 +8,7 @@ static struct luastack_frame frames[LUASTACK_MAX_FRAMES];
 
 static void begin_file(struct text *file)
 {
-	luastack_add_header(file);
+	stackfile_add_header(file, LUASTACK_MAGIC, LUASTACK_VERSION);
 	luastack_add_function(file,
 			      &(struct luastack_function){ 1, 7, span_of(""), span_of("@a") });
 }
@@ -16,14 +16,17 @@ static void begin_file(struct text *file)
 /* The line tells the stacks apart. */
 static void add_stack(struct text *file, uint32_t tid, uint64_t begin, uint32_t line)
 {
-	const struct luastack stack = {
-		.begin = begin, .end = begin + MICROSECOND, .ip = 5, .sp = 6, .tid = tid, .count = 1
-	};
+	const struct luastack stack = { .head.begin = begin,
+					.head.end = begin + MICROSECOND,
+					.head.ip = 5,
+					.head.sp = 6,
+					.head.tid = tid,
+					.count = 1 };
 
 	luastack_add_stack(file, &stack, &(struct luastack_frame){ 1, line });
 }
 
-static uint32_t line_at(struct luastack_reader *reader, struct luastack_query query)
+static uint32_t line_at(struct luastack_reader *reader, struct stackfile_query query)
 {
 	struct luastack stack;
 
@@ -49,7 +52,7 @@ static void each_sample_gets_its_own_stack_whichever_is_stamped_first(void)
 		const uint64_t stamp = i % 2 ? begins[i] - 300 : begins[i] + MICROSECOND + 300;
 
 		CHECK_EQUAL(line_at(&reader,
-				    (struct luastack_query){ stamp, 5, 6, i % THREADS, false }),
+				    (struct stackfile_query){ stamp, 5, 6, i % THREADS, false }),
 			    i + 1);
 	}
 }
@@ -64,7 +67,7 @@ static void a_delayed_tracepoint_does_not_take_the_next_stack(void)
 	add_stack(&file, 1, 1000 * MICROSECOND, 1);
 	add_stack(&file, 1, 2000 * MICROSECOND, 2);
 	REQUIRE(luastack_reader_init(&reader, text_span(&file), &err));
-	CHECK_EQUAL(line_at(&reader, (struct luastack_query){ 1990 * MICROSECOND, 5, 6, 1, true }),
+	CHECK_EQUAL(line_at(&reader, (struct stackfile_query){ 1990 * MICROSECOND, 5, 6, 1, true }),
 		    1);
 }
 
@@ -78,14 +81,14 @@ static void a_far_stack_needs_the_same_registers_and_no_drops(void)
 	begin_file(&file);
 	add_stack(&file, 1, 1000 * MICROSECOND, 1);
 	REQUIRE(luastack_reader_init(&reader, text_span(&file), &err));
-	CHECK_EQUAL(line_at(&reader, (struct luastack_query){ late, 5, 6, 1, false }), 1);
-	CHECK_EQUAL(line_at(&reader, (struct luastack_query){ late, 9, 6, 1, false }), 0);
-	CHECK_EQUAL(line_at(&reader, (struct luastack_query){ late, 5, 6, 2, false }), 0);
+	CHECK_EQUAL(line_at(&reader, (struct stackfile_query){ late, 5, 6, 1, false }), 1);
+	CHECK_EQUAL(line_at(&reader, (struct stackfile_query){ late, 9, 6, 1, false }), 0);
+	CHECK_EQUAL(line_at(&reader, (struct stackfile_query){ late, 5, 6, 2, false }), 0);
 	luastack_reader_deinit(&reader);
 
-	luastack_add_end(&file, 1);
+	stackfile_add_end(&file, 1);
 	REQUIRE(luastack_reader_init(&reader, text_span(&file), &err));
-	CHECK_EQUAL(line_at(&reader, (struct luastack_query){ late, 5, 6, 1, false }), 0);
+	CHECK_EQUAL(line_at(&reader, (struct stackfile_query){ late, 5, 6, 1, false }), 0);
 }
 
 static void a_later_name_holds_throughout(void)
@@ -116,8 +119,8 @@ static void a_file_cut_anywhere_gives_its_whole_records(void)
 		CLEANUP(luastack_reader_deinit) struct luastack_reader reader = { 0 };
 
 		REQUIRE(luastack_reader_init(&reader, (struct span){ file.data, size }, &err));
-		CHECK_EQUAL(reader.stacks, 1);
-		CHECK(reader.damage.text[0] && !reader.finished);
+		CHECK_EQUAL(reader.file.stacks, 1);
+		CHECK(reader.file.damage.text[0] && !reader.file.finished);
 	}
 }
 

@@ -60,8 +60,8 @@ static long try_pid_level(uint32_t level, struct id_search *search)
 }
 
 /*
- * The verifier checks a global function only once, however often it is called. It has no plain loop,
- * since clang 19 rewrites that into a form whose bound Linux 6.1 cannot see.
+ * The verifier checks a global function only once, however often it is called. It has no plain
+ * loop, since clang 19 rewrites that into a form whose bound Linux 6.1 cannot see.
  */
 __noinline uint32_t id_in_namespace(uint64_t address, uint32_t namespace)
 {
@@ -75,8 +75,9 @@ __noinline uint32_t id_in_namespace(uint64_t address, uint32_t namespace)
 /* A task's id as perf sees it, or 0 if perf's namespace does not hold it. */
 static __always_inline uint32_t visible_id(const struct task_struct *task, uint32_t namespace)
 {
-	return namespace == FIRST_PID_NAMESPACE ? (uint32_t)task->pid
-						: id_in_namespace((uint64_t)BPF_CORE_READ(task, thread_pid), namespace);
+	return namespace == FIRST_PID_NAMESPACE
+		       ? (uint32_t)task->pid
+		       : id_in_namespace((uint64_t)BPF_CORE_READ(task, thread_pid), namespace);
 }
 
 /* These are the registers of user mode, also when the sample fell in the kernel. */

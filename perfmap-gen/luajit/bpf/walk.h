@@ -6,7 +6,7 @@
 #ifndef PERFMAP_LUAJIT_BPF_WALK_H
 #define PERFMAP_LUAJIT_BPF_WALK_H
 
-#include "lib/runtime/luajit_cframe_x86_64.h"
+#include "lib/luajit/cpu.h"
 #include "perfmap-gen/luajit/bpf/protocol.h"
 
 #include "lib/follow/bpf/walker.h"

@@ -1,6 +1,6 @@
 #include "perfmap-gen/luajit/discover/layout.h"
 
-#include "lib/runtime/luajit_objects.h"
+#include "lib/luajit/objects.h"
 
 /* The compiler's state lies between the global state and the dispatch table. */
 #define MAX_DISPATCH_OFFSET 16384U

@@ -5,8 +5,8 @@
 #ifndef PERFMAP_LUAJIT_DISCOVER_LAYOUT_H
 #define PERFMAP_LUAJIT_DISCOVER_LAYOUT_H
 
+#include "lib/luajit/journal_records.h"
 #include "lib/remote/memory.h"
-#include "lib/runtime/luajit.h"
 
 /* Offsets in a string. */
 struct string_shape {

@@ -6,9 +6,9 @@
 #define PERFMAP_LUAJIT_DISCOVER_SURVEY_H
 
 #include "lib/follow/follower.h"
+#include "perfmap-gen/luajit/discover/sightings.h"
 #include "perfmap-gen/luajit/vm/model.h"
 #include "perfmap-gen/luajit/vm/naming.h"
-#include "perfmap-gen/luajit/discover/sightings.h"
 
 struct survey_limits {
 	uint64_t bytes;

@@ -2,8 +2,8 @@
 #ifndef PERFMAP_LUAJIT_DISCOVER_TARGET_H
 #define PERFMAP_LUAJIT_DISCOVER_TARGET_H
 
-#include "perfmap-gen/luajit/settings.h"
 #include "perfmap-gen/luajit/discover/survey.h"
+#include "perfmap-gen/luajit/settings.h"
 
 struct target {
 	const struct process *process;

@@ -2,8 +2,8 @@
 #ifndef PERFMAP_LUAJIT_FOLLOW_FOLLOW_H
 #define PERFMAP_LUAJIT_FOLLOW_FOLLOW_H
 
-#include "perfmap-gen/luajit/follow/stacks.h"
 #include "perfmap-gen/luajit/discover/target.h"
+#include "perfmap-gen/luajit/follow/stacks.h"
 
 /* A struct followed's state. The follower's context is a struct stacks. */
 struct watched {

@@ -1,7 +1,7 @@
 #include "perfmap-gen/luajit/follow/stacks.h"
 
+#include "lib/luajit/cpu.h"
 #include "lib/luastack/luastack.h"
-#include "lib/runtime/luajit_cframe_x86_64.h"
 
 struct builder {
 	struct stacks *stacks;
@@ -22,7 +22,7 @@ struct thread {
 
 static void write_function(struct stacks *stacks, const struct function *function)
 {
-	const struct luajit_function parts = function_spelling(function);
+	const struct lua_function parts = function_spelling(function);
 
 	luastack_add_function(stacks->out,
 			      &(struct luastack_function){ function->number, parts.first_line,
@@ -274,12 +274,8 @@ void stacks_add(struct stacks *stacks, struct model *model, const struct walker_
 	builder.last_cframe = 0;
 	builder.at_leaf = true;
 	builder.stack = (struct luastack){
-		.begin = record->header.time,
-		.end = record->end_time,
-		.ip = record->ip,
-		.sp = record->sp,
-		.pid = record->header.pid,
-		.tid = record->header.tid,
+		.head = { record->header.time, record->end_time, record->ip, record->sp,
+			  record->header.pid, record->header.tid },
 		.flags = record->trace.is_running ? LUASTACK_IN_TRACE : 0,
 	};
 	add_threads(&builder);

@@ -2,9 +2,9 @@
 #ifndef PERFMAP_LUAJIT_TRACE_TRACES_H
 #define PERFMAP_LUAJIT_TRACE_TRACES_H
 
-#include "perfmap-gen/luajit/vm/functions.h"
 #include "perfmap-gen/luajit/trace/ir.h"
 #include "perfmap-gen/luajit/trace/marks.h"
+#include "perfmap-gen/luajit/vm/functions.h"
 
 struct trace_frame {
 	struct function *function; /* NULL for a built-in */

@@ -1,6 +1,6 @@
 #include "perfmap-gen/luajit/vm/builtins.h"
 
-#include "lib/runtime/luajit_objects.h"
+#include "lib/luajit/objects.h"
 
 enum rank {
 	RANK_NONE,

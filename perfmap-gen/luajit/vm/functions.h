@@ -74,9 +74,9 @@ static inline bool function_is_builtin(const struct function *function)
 	return function->first_line == LJ_LINE_BUILTIN;
 }
 
-static inline struct luajit_function function_spelling(const struct function *function)
+static inline struct lua_function function_spelling(const struct function *function)
 {
-	return (struct luajit_function){
+	return (struct lua_function){
 		.name = span_of(function->name ? function->name : ""),
 		.chunk = span_of(function_is_builtin(function) ? "" : function->chunk),
 		.first_line = function_is_builtin(function) ? 0 : function->first_line,

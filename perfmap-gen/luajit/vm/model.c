@@ -139,8 +139,8 @@ void spelling_deinit(struct spelling *spelling)
 /* The whole prototype, so that a pc just past the last instruction is inside too. */
 struct code model_function_code(const struct function *function, struct spelling *spelling)
 {
-	const struct luajit_function parts = function_spelling(function);
-	struct code code = luajit_code(&parts, 0, &spelling->name, &spelling->file);
+	const struct lua_function parts = function_spelling(function);
+	struct code code = lua_code(&parts, 0, &spelling->name, &spelling->file);
 
 	code.start = function->address;
 	code.size = function->size;
@@ -149,8 +149,8 @@ struct code model_function_code(const struct function *function, struct spelling
 
 struct code model_trace_code(const struct trace *trace, struct spelling *spelling)
 {
-	const struct luajit_function parts = function_spelling(trace->start.function);
-	struct code code = luajit_code(&parts, trace->number, &spelling->name, &spelling->file);
+	const struct lua_function parts = function_spelling(trace->start.function);
+	struct code code = lua_code(&parts, trace->number, &spelling->name, &spelling->file);
 
 	code.start = trace->code;
 	code.size = trace->size;
@@ -169,8 +169,8 @@ static bool has_own_stub(const struct model *model, const struct builtin *builti
 struct code model_builtin_code(const struct model *model, const struct builtin *builtin,
 			       struct spelling *spelling)
 {
-	const struct luajit_function parts = { .name = span_of(builtin->name) };
-	struct code code = luajit_code(&parts, 0, &spelling->name, &spelling->file);
+	const struct lua_function parts = { .name = span_of(builtin->name) };
+	struct code code = lua_code(&parts, 0, &spelling->name, &spelling->file);
 
 	code.start = builtin->stub;
 	code.size = parts.name.size && has_own_stub(model, builtin) ? LJ_INSTRUCTION_SIZE : 0;

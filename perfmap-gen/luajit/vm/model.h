@@ -3,8 +3,8 @@
 #define PERFMAP_LUAJIT_VM_MODEL_H
 
 #include "lib/map/timeline.h"
-#include "perfmap-gen/luajit/vm/builtins.h"
 #include "perfmap-gen/luajit/trace/traces.h"
+#include "perfmap-gen/luajit/vm/builtins.h"
 
 #define MODEL_MAX_VMS 1024U
 

@@ -3,7 +3,7 @@
 #define PERFMAP_LUAJIT_VM_PROTO_H
 
 #include "lib/base/span.h"
-#include "lib/runtime/luajit_objects.h"
+#include "lib/luajit/objects.h"
 #include "perfmap-gen/luajit/discover/layout.h"
 #include "perfmap-gen/luajit/vm/opcodes.h"
 

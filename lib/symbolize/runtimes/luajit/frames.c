@@ -36,10 +36,9 @@ static void name_frame(struct lua *lua, const struct walk *walk, uint64_t key,
 static struct code spell_walked(struct lua *lua, uint32_t number, uint32_t trace)
 {
 	const struct luastack_function *function = &lua->stacks.functions.items[number - 1];
-	const struct luajit_function parts = { function->name, function->chunk,
-					       function->first_line };
+	const struct lua_function parts = { function->name, function->chunk, function->first_line };
 
-	return luajit_code(&parts, trace, &lua->name, &lua->file);
+	return lua_code(&parts, trace, &lua->name, &lua->file);
 }
 
 void lua_name_walked(struct lua *lua, const struct walk *walk, size_t index,

@@ -32,7 +32,7 @@ static uint64_t cframe_of_run(const struct lua_sample *sample, size_t index)
 {
 	while (index < sample->stack.count && sample->frames[index].function != LUASTACK_CFRAME)
 		index++;
-	return index < sample->stack.count ? sample->stack.sp + sample->frames[index].place
+	return index < sample->stack.count ? sample->stack.head.sp + sample->frames[index].place
 					   : UINT64_MAX;
 }
 

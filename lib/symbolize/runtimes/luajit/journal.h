@@ -2,8 +2,8 @@
 #ifndef PERFMAP_SYMBOLIZE_RUNTIMES_LUAJIT_JOURNAL_H
 #define PERFMAP_SYMBOLIZE_RUNTIMES_LUAJIT_JOURNAL_H
 
+#include "lib/luajit/journal_records.h"
 #include "lib/map/journal.h"
-#include "lib/runtime/luajit.h"
 
 struct lua_step {
 	uint64_t offset;

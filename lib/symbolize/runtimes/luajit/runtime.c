@@ -22,10 +22,10 @@ static void open_stacks(struct lua *lua)
 	if (fd < 0)
 		return;
 	lua->has_stacks = luastack_reader_open(&lua->stacks, fd, &err);
-	if (lua->has_stacks && !lua->stacks.damage.text[0])
+	if (lua->has_stacks && !lua->stacks.file.damage.text[0])
 		return;
 	if (lua->has_stacks)
-		err = lua->stacks.damage;
+		err = lua->stacks.file.damage;
 	error_prefix(&err, "%s/%s", survey->bundle.path, bundle_stacks(WALKER).path);
 	survey_warn(survey, &err);
 	survey->partial = true;
@@ -102,7 +102,7 @@ static bool find_stack(struct lua *lua, const struct walk *walk)
 	const struct perf_sample *sample = walk->sample;
 	const struct arch *arch = lua->cpu->arch;
 	const struct registers *regs = &walk->regs;
-	struct luastack_query query = {
+	struct stackfile_query query = {
 		.time = sample->time,
 		.tid = sample->tid,
 		.follows_walk = sample->event->attr.type == PERF_TYPE_TRACEPOINT,
@@ -191,16 +191,16 @@ static void summarise_stacks(const struct lua *lua, struct text *out)
 			    totals->unpaired, totals->in_vm);
 	if (totals->unpaired && lua->survey->clock.fit != CLOCK_FIT_EXACT)
 		text_printf(out, ": pairing needs perf record -k mono");
-	else if (totals->unpaired && !lua->stacks.finished)
+	else if (totals->unpaired && !lua->stacks.file.finished)
 		text_printf(out, ": perfmap-luajit did not finish");
-	else if (totals->unpaired && !lua->stacks.dropped)
+	else if (totals->unpaired && !lua->stacks.file.dropped)
 		text_printf(out, ": the walker had not met their VM yet");
-	if (lua->stacks.dropped)
+	if (lua->stacks.file.dropped)
 		text_printf(out,
 			    "\n  the walker dropped %" PRIu64
 			    " Lua stacks, since its reader fell behind"
 			    "\n    record with a lower rate (-F 99, or -c for a tracepoint)",
-			    lua->stacks.dropped);
+			    lua->stacks.file.dropped);
 	if (totals->cut)
 		text_printf(out,
 			    "\n  %" PRIu64 " Lua stacks were too deep, and lack their outer frames",

@@ -4,7 +4,7 @@
  */
 #include "perfmap-gen/luajit/discover/layout.h"
 
-#include "lib/runtime/luajit_cframe_x86_64.h"
+#include "lib/luajit/x86_64/cframe.h"
 
 #define BYTES(text) ((struct span){ text, sizeof(text) - 1 })
 

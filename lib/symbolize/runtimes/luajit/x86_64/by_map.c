@@ -1,7 +1,7 @@
 #include "lib/symbolize/runtimes/luajit/x86_64/by_map.h"
 
 #include "lib/arch/x86_64/registers.h"
-#include "lib/runtime/luajit_cframe_x86_64.h"
+#include "lib/luajit/x86_64/cframe.h"
 
 /* While a call or return is under way, rbx holds a frame's type and size instead of an address. */
 #define LOWEST_BYTECODE 65536

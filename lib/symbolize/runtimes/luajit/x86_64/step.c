@@ -3,7 +3,7 @@
  * interpreter's one table is wrong wherever its stack pointer is not at its C frame.
  */
 #include "lib/arch/x86_64/registers.h"
-#include "lib/runtime/luajit_cframe_x86_64.h"
+#include "lib/luajit/x86_64/cframe.h"
 #include "lib/symbolize/runtimes/luajit/x86_64/by_map.h"
 
 #define WORD 8U
@@ -94,7 +94,7 @@ static bool looks_like_cframe(const struct luajit_interpreter *interpreter, cons
 static uint64_t walked_cframe(const struct lua_sample *sample, uint64_t sp)
 {
 	for (size_t i = 0; sample->has_stack && i < sample->stack.count; i++) {
-		const uint64_t address = sample->stack.sp + sample->frames[i].place;
+		const uint64_t address = sample->stack.head.sp + sample->frames[i].place;
 
 		if (sample->frames[i].function == LUASTACK_CFRAME && address >= sp)
 			return address;

@@ -6,8 +6,8 @@
  *
  * The BPF walker includes this file, so it uses nothing from libc.
  */
-#ifndef PERFMAP_RUNTIME_LUAJIT_OBJECTS_H
-#define PERFMAP_RUNTIME_LUAJIT_OBJECTS_H
+#ifndef PERFMAP_LUAJIT_OBJECTS_H
+#define PERFMAP_LUAJIT_OBJECTS_H
 
 #include <stdbool.h>
 #include <stdint.h>

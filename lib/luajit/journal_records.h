@@ -1,12 +1,12 @@
 /*
  * What perfmap-luajit finds out about a LuaJIT and perfmap-resolve needs: the interpreter's shape,
- * the records that carry it in a journal, and how Lua functions are spelt.
+ * and the records that carry it in a journal.
  */
-#ifndef PERFMAP_RUNTIME_LUAJIT_H
-#define PERFMAP_RUNTIME_LUAJIT_H
+#ifndef PERFMAP_LUAJIT_JOURNAL_RECORDS_H
+#define PERFMAP_LUAJIT_JOURNAL_RECORDS_H
 
 #include "lib/base/text.h"
-#include "lib/map/timeline.h"
+#include "lib/luastack/names.h"
 
 #define LUAJIT_VM_RECORD "lua-vm"
 #define LUAJIT_LINES_RECORD "lua-lines"
@@ -48,21 +48,5 @@ bool luajit_parse_interpreter(struct span fields, struct luajit_interpreter *int
 /* The other records end in a table, "KEY:VALUE,KEY:VALUE" in hex, whose keys ascend. */
 void luajit_add_step(struct text *out, bool is_first, uint64_t key, uint64_t value);
 bool luajit_take_step(struct span *table, uint64_t *key, uint64_t *value);
-
-struct luajit_function {
-	struct span name;  /* empty if it has none */
-	struct span chunk; /* as the VM has it; empty for a built-in */
-	uint32_t first_line;
-};
-
-/* Adds the chunk's name as people know it: a file, or the beginning of the source itself. */
-void luajit_add_file(struct text *out, struct span chunk);
-
-/* Adds "Lua:~total app/cart.lua:41", or its spelling in a trace if `trace` is not 0. */
-void luajit_add_name(struct text *out, const struct luajit_function *function, uint32_t trace);
-
-/* The name and its parts, with no address. They point into the two texts, which are replaced. */
-struct code luajit_code(const struct luajit_function *function, uint32_t trace, struct text *name,
-			struct text *file);
 
 #endif

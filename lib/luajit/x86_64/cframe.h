@@ -6,10 +6,10 @@
  *
  * The BPF walker includes this file, so it uses nothing from libc.
  */
-#ifndef PERFMAP_RUNTIME_LUAJIT_CFRAME_X86_64_H
-#define PERFMAP_RUNTIME_LUAJIT_CFRAME_X86_64_H
+#ifndef PERFMAP_LUAJIT_X86_64_CFRAME_H
+#define PERFMAP_LUAJIT_X86_64_CFRAME_H
 
-#include "lib/runtime/luajit_objects.h"
+#include "lib/luajit/objects.h"
 
 #define LJ_CFRAME_RESULTS(gc64) LJ_PICK(gc64, 8, 16)
 #define LJ_CFRAME_THREAD(gc64) LJ_PICK(gc64, 16, 24)

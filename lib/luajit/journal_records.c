@@ -1,6 +1,6 @@
-#include "lib/runtime/luajit.h"
+#include "lib/luajit/journal_records.h"
 
-#include "lib/runtime/luajit_cframe_x86_64.h"
+#include "lib/luajit/cpu.h"
 
 #include <inttypes.h>
 
@@ -8,7 +8,6 @@
 #define FEWEST_SAVED_BYTES 40U
 #define MOST_SAVED_BYTES 56U
 #define MAX_INTERPRETER_BYTES (1U << 20)
-#define MAX_SOURCE_SHOWN 60U
 
 bool luajit_interpreter_is_sound(const struct luajit_interpreter *interpreter)
 {
@@ -86,74 +85,4 @@ bool luajit_take_step(struct span *table, uint64_t *key, uint64_t *value)
 	struct span step = span_cut(table, ',');
 
 	return span_to_hex(span_cut(&step, ':'), key) && span_to_hex(step, value);
-}
-
-/* At most `size` bytes, less any part of a UTF-8 character. */
-static size_t whole_characters(struct span text, size_t size)
-{
-	if (text.size <= size)
-		return text.size;
-	while (size && ((unsigned char)text.data[size] & 0xc0) == 0x80)
-		size--;
-	return size;
-}
-
-/* Code that was loaded from a string, and not given a name, has all of its source for one. */
-void luajit_add_file(struct text *out, struct span chunk)
-{
-	struct span rest = chunk, line;
-
-	if (span_skip(&rest, "@") || span_skip(&rest, "=")) {
-		text_add(out, rest);
-		return;
-	}
-	/* Older builds name stripped bytecode after its own bytes; newer ones call it this. */
-	if (span_starts(chunk, "\033LJ")) {
-		text_add(out, span_of("?"));
-		return;
-	}
-	line = span_cut(&rest, '\n');
-	if (line.size == chunk.size && line.size <= MAX_SOURCE_SHOWN) {
-		text_add(out, line);
-		return;
-	}
-	while (!span_trim(line).size && rest.size)
-		line = span_cut(&rest, '\n');
-	line = span_trim(line);
-	line.size = whole_characters(line, MAX_SOURCE_SHOWN);
-	text_printf(out, "[string \"%.*s...\"]", SPAN_ARGS(line));
-}
-
-void luajit_add_name(struct text *out, const struct luajit_function *function, uint32_t trace)
-{
-	const bool is_builtin = !function->chunk.size && function->name.size;
-
-	text_add(out, span_of(is_builtin ? "Lua:" : trace ? "Lua:*" : "Lua:~"));
-	text_add(out, function->name);
-	if (is_builtin)
-		return;
-	if (function->name.size)
-		text_add(out, span_of(" "));
-	luajit_add_file(out, function->chunk);
-	text_printf(out, ":%" PRIu32, function->first_line);
-	if (trace)
-		text_printf(out, " [trace %" PRIu32 "]", trace);
-}
-
-struct code luajit_code(const struct luajit_function *function, uint32_t trace, struct text *name,
-			struct text *file)
-{
-	struct code code = { .bytecode = !trace };
-
-	text_truncate(name, 0);
-	text_truncate(file, 0);
-	luajit_add_name(name, function, trace);
-	code.name = text_span(name);
-	if (function->chunk.size) {
-		luajit_add_file(file, function->chunk);
-		code.function = function->name;
-		code.file = text_span(file);
-		code.line = function->first_line;
-	}
-	return code;
 }
