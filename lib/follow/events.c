@@ -258,8 +258,18 @@ void events_leave(struct events *events)
 	close_descriptors(events);
 }
 
+/* The kernel compares the types first, and only then says that it cannot modify such an event. */
+static bool is_software(int event)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .size = PERF_ATTR_SIZE_VER0 };
+
+	return ioctl(event, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr) != 0 && errno == EOPNOTSUPP;
+}
+
 void events_enable(const struct events *events, bool enable)
 {
-	vec_for_each(event, &events->descriptors)
-		ioctl(*event, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	vec_for_each(event, &events->descriptors) {
+		if (!is_software(*event))
+			ioctl(*event, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
 }

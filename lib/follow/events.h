@@ -36,7 +36,7 @@ bool events_join(struct events *events, const struct process *perf, struct error
 /* After events_join(), whether that failed or not. */
 void events_leave(struct events *events);
 
-/* Starts or stops the counting, as perf itself would. */
+/* Turns the events on or off, but for software ones, such as that by which perf tracks mappings. */
 void events_enable(const struct events *events, bool enable);
 
 /* For a bpf() call that failed with errno. Returns false. */

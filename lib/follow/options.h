@@ -14,6 +14,8 @@ struct follow_settings {
 	pid_t perf;
 	bool follow;
 	bool serve;
+	bool census;	 /* --stacks without --follow, where the program has that */
+	bool takes_many; /* the program sets this if what it is asked for takes several PIDs */
 };
 
 enum {
@@ -38,5 +40,11 @@ enum {
 
 /* A struct cli_command's `take`, for those options, the operands and CLI_END. */
 bool follow_take_option(void *context, int key, const char *value, struct error *err);
+
+/*
+ * For a program in which --stacks takes a file with --follow, and is a command of its own without.
+ * Call it before cli_parse(), with the table that has FOLLOW_OPTIONS.
+ */
+void follow_allow_census(struct option *options, int argc, char **argv);
 
 #endif

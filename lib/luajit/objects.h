@@ -2,7 +2,7 @@
  * The parts of LuaJIT 2.1's objects that lie at the same place in every build for a 64-bit CPU
  * (lj_obj.h, lj_jit.h and lj_frame.h; upstream, OpenResty and Tarantool, 2017 to 2026). Each has
  * two values: with 64-bit references (GC64), and with 32-bit ones. What moves between builds is
- * discovered, and kept in struct luajit_layout.
+ * discovered, and kept in perfmap-luajit's struct layout.
  *
  * The BPF walker includes this file, so it uses nothing from libc.
  */
@@ -44,8 +44,16 @@ enum lj_type {
  */
 #define LJ_DISPATCH_AND_STUBS 2560U
 
+/* The vmstate counts down: the interpreter's, then C, the collector, trace exit, the compiler's. */
+#define LJ_STATES_FROM_C_TO_EXIT 2
+
+/* In jit_State, the pointer to the array of traces is followed by these two. */
+#define LJ_JIT_FREE_TRACE 8U
+#define LJ_JIT_TRACE_SLOTS 12U
+
 /* lua_State */
 #define LJ_THREAD_DUMMY_ID(gc64) LJ_PICK(gc64, 10, 6)
+#define LJ_THREAD_STATUS(gc64) LJ_PICK(gc64, 11, 7)
 #define LJ_THREAD_GLOBAL(gc64) LJ_PICK(gc64, 16, 8)
 #define LJ_THREAD_BASE(gc64) LJ_PICK(gc64, 32, 16)
 #define LJ_THREAD_TOP(gc64) LJ_PICK(gc64, 40, 24)
@@ -57,12 +65,15 @@ enum lj_type {
 /* Frames may reach this far past maxstack (LJ_STACK_EXTRA). */
 #define LJ_STACK_SLACK (8 * LJ_SLOT_SIZE)
 
+#define LJ_STATUS_YIELDED 1U
+
 /* GCfunc. The id is 0 for a Lua function, 1 for a C function, and above that a built-in. */
 #define LJ_FUNCTION_ID(gc64) LJ_PICK(gc64, 10, 6)
 #define LJ_FUNCTION_UPVALUE_COUNT(gc64) LJ_PICK(gc64, 11, 7)
 #define LJ_FUNCTION_ENV(gc64) LJ_PICK(gc64, 16, 8)
 #define LJ_FUNCTION_BYTECODE(gc64) LJ_PICK(gc64, 32, 16)
 #define LJ_FUNCTION_UPVALUES(gc64) LJ_PICK(gc64, 40, 20)
+#define LJ_C_FUNCTION_UPVALUES(gc64) LJ_PICK(gc64, 48, 32)
 #define LJ_FUNCTION_BYTES(gc64) LJ_PICK(gc64, 40, 20)
 #define LJ_ID_LUA 0U
 #define LJ_ID_C 1U
@@ -78,6 +89,7 @@ enum lj_type {
 #define LJ_PROTO_NUMBER_COUNT(gc64) LJ_PICK(gc64, 52, 28)
 #define LJ_PROTO_TOTAL_SIZE(gc64) LJ_PICK(gc64, 56, 32)
 #define LJ_PROTO_UPVALUE_COUNT(gc64) LJ_PICK(gc64, 60, 36)
+#define LJ_PROTO_FLAGS(gc64) LJ_PICK(gc64, 61, 37)
 #define LJ_PROTO_CHUNK(gc64) LJ_PICK(gc64, 64, 40)
 #define LJ_PROTO_FIRST_LINE(gc64) LJ_PICK(gc64, 72, 44)
 #define LJ_PROTO_LINE_COUNT(gc64) LJ_PICK(gc64, 76, 48)
@@ -85,6 +97,7 @@ enum lj_type {
 #define LJ_PROTO_UPVALUE_INFO(gc64) LJ_PICK(gc64, 88, 56)
 #define LJ_PROTO_VARIABLE_INFO(gc64) LJ_PICK(gc64, 96, 60)
 #define LJ_PROTO_BYTES(gc64) LJ_PICK(gc64, 104, 64)
+#define LJ_PROTO_JIT_OFF 0x08U /* PROTO_NOJIT */
 #define LJ_PROTO_MAX_BYTES 104U
 /* The first line of a built-in that is written in bytecode, such as table.remove. */
 #define LJ_LINE_BUILTIN UINT32_MAX
@@ -105,6 +118,7 @@ static inline uint32_t lj_string_length(uint64_t key)
 #define LJ_NODE_KEY 8U
 #define LJ_NODE_BYTES 24U
 #define LJ_UPVALUE_POINTER(gc64) LJ_PICK(gc64, 32, 16)
+#define LJ_USERDATA_ENV(gc64) LJ_PICK(gc64, 16, 8)
 #define LJ_USERDATA_METATABLE(gc64) LJ_PICK(gc64, 32, 16)
 
 /* GCtrace */

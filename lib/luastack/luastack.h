@@ -89,18 +89,17 @@ enum luastack_limit {
 
 /* What a process's JIT compilers did while it was followed. The counts are lower bounds. */
 struct luastack_jit {
-	uint64_t duration;
 	uint32_t pid;
 	uint32_t traces;
 	uint32_t flushes;
 	uint32_t limit; /* an enum luastack_limit: what caused the flushes */
 	uint32_t limit_value;
-	uint32_t unused;
 };
 
 #define LUASTACK_NO_REASON UINT32_MAX
+#define LUASTACK_JIT_OFF 12U /* LJ_TRERR_CJITOFF */
 
-/* A loop or a function that the JIT compiler will not try again. */
+/* A loop or a function that the JIT compiler will not try again. It may be repeated. */
 struct luastack_blacklisted {
 	uint32_t function;
 	uint32_t line;	 /* of the loop, or 0 for the function's entry */

@@ -1,24 +1,8 @@
 /* One look at a process, printed as a map. */
-#include "lib/base/clock.h"
 #include "lib/base/output.h"
 #include "lib/cli/message.h"
 #include "lib/map/print.h"
-#include "perfmap-gen/luajit/discover/target.h"
-
-static bool look(struct target *target, struct memory *memory, struct error *err)
-{
-	CLEANUP(progress_deinit) struct progress progress;
-
-	progress_init(&progress);
-	if (!survey_begin(&target->survey, &target->model, target->process, true, err))
-		return false;
-	target_look(target, memory);
-	while (survey_step(&target->survey, &target->model, target->remote, memory))
-		progress_bytes(&progress, "searching its memory", target->survey.bytes, 0);
-	target_look(target, memory);
-	model_poll(&target->model, memory, monotonic_ns());
-	return target->model.vms.count || target_explain_no_vm(target, err);
-}
+#include "perfmap-gen/luajit/discover/look.h"
 
 static bool add_code(struct timeline *timeline, uint64_t time, struct code code, struct error *err)
 {
@@ -58,32 +42,15 @@ static bool write_map(const struct model *model, struct output *out, struct erro
 	return done;
 }
 
-static bool is_complete(const struct target *target, struct error *err)
-{
-	if (target->survey.is_capped)
-		return target_explain_cap(target, err);
-	return !target->model.has_other_build || target_explain_other_build(target, err);
-}
-
 int print_map(const struct settings *settings)
 {
-	CLEANUP(process_close) struct process process = { 0 };
-	CLEANUP(remote_close) struct remote remote = { 0 };
-	CLEANUP(target_deinit) struct target target = { 0 };
+	CLEANUP(look_deinit) struct look look = { 0 };
 	CLEANUP(output_deinit) struct output out = { 0 };
-	AUTO_FREE struct memory *memory = malloc(sizeof(*memory));
 	struct error err;
 
-	if (!(memory || error_nomem(&err)) ||
-	    !process_open(&process, settings->common.pids.items[0], &err) ||
-	    !remote_open(&remote, &process, &err))
+	if (!look_open(&look, settings->common.pids.items[0], settings, &err) ||
+	    !output_open(&out, settings->common.output, 0666, &err) || !look_around(&look, &err) ||
+	    !write_map(&look.target.model, &out, &err))
 		return cli_fail(&err);
-	target_init(&target, &remote, settings);
-	if (!output_open(&out, settings->common.output, 0666, &err) ||
-	    !look(&target, memory, &err) || !write_map(&target.model, &out, &err))
-		return cli_fail(&err);
-	if (is_complete(&target, &err))
-		return STATUS_DONE;
-	cli_report(&err);
-	return STATUS_PARTIAL;
+	return look_report_gaps(&look);
 }

@@ -8,10 +8,15 @@ struct settings {
 	struct follow_settings common;
 	uint64_t max_bytes;
 	uint64_t timeout;
+	bool alloc;
+	bool alloc_event;
+	bool folded;
 };
 
 /* Each returns the exit status. */
 int print_map(const struct settings *settings);
+int print_stacks(const struct settings *settings);
+int print_alloc_event(const struct settings *settings);
 int follow_luajit(const struct settings *settings);
 
 #endif

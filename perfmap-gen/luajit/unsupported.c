@@ -15,3 +15,13 @@ int follow_luajit(const struct settings *settings)
 {
 	return print_map(settings);
 }
+
+int print_stacks(const struct settings *settings)
+{
+	return print_map(settings);
+}
+
+int print_alloc_event(const struct settings *settings)
+{
+	return print_map(settings);
+}

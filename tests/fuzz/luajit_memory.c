@@ -71,13 +71,12 @@ static size_t read_code(void *context, uint64_t address, uint8_t *code, size_t s
 static void read_all(struct image *image, struct model *model)
 {
 	const struct heap heap = { &memory, &model->layout };
-	struct naming naming;
+	struct naming naming = { .functions = &model->functions, .builtins = &model->builtins };
 
 	memory_begin(&memory, (struct memory_source){ read_page, read_code, image });
 	model->functions.now = 1;
 	model_add_vm(model, &memory, image->vm.main_thread, image->vm.gc64);
 	model_poll(model, &memory, 2);
-	naming_init(&naming, &model->functions, &model->builtins);
 	vec_for_each(vm, &model->vms)
 		naming_add_vm(&naming, &heap, &vm->at);
 	if (image->vm.gc64)

@@ -24,6 +24,14 @@
 /* A trace runs this far below the C frame, plus its own adjustment. */
 #define LJ_TRACE_STACK 16U
 
+/* The interpreter's pc (rbx), its base (rdx) and the ip, as a mask of perf's and in its order. */
+#define LJ_INTERPRETER_REGISTERS (1U << 1 | 1U << 3 | 1U << 8)
+enum {
+	LJ_REGISTER_PC,
+	LJ_REGISTER_BASE,
+	LJ_REGISTER_IP
+};
+
 static inline uint64_t lj_cframe_address(uint64_t pointer)
 {
 	return pointer & ~(uint64_t)LJ_CFRAME_FLAGS;

@@ -17,6 +17,7 @@
 struct walker_layout {
 	uint64_t interpreter_start;
 	uint64_t interpreter_end;
+	uint64_t allocator; /* with --alloc; else 0 */
 	uint32_t gc64;
 	uint32_t cframe_size;
 	uint32_t cframe_locals;
@@ -85,9 +86,43 @@ struct walker_stack {
 	uint64_t sp;
 	uint64_t global; /* of the innermost thread */
 	struct walker_trace trace;
+	uint64_t bytes;		/* of allocations that it stands for, or 0 */
+	int32_t state;		/* the VM's vmstate */
+	uint32_t traces_in_use; /* while the compiler runs, and if that shows; else 0 */
 	uint32_t count;
 	uint32_t unused;
 	struct walker_entry entries[WALKER_MAX_ENTRIES]; /* only count of them are sent */
+};
+
+/* With --alloc the follower sets this, to begin and end each burst. */
+struct walker_burst {
+	uint64_t start;	  /* 0 between bursts */
+	uint32_t samples; /* that each thread should give */
+	uint32_t unused;
+};
+
+/* What one thread did in its latest burst. A gap is the time between two calls of the allocator. */
+struct walker_meter {
+	uint64_t burst; /* its start */
+	uint64_t first_call;
+	uint64_t last_call;
+	uint64_t waited;   /* the kernel's count of its time on a run queue, at the last call */
+	uint64_t sleeps;   /* and of its voluntary context switches */
+	uint64_t ran;	   /* all time since the first call, but for that on a run queue */
+	uint64_t gap_time; /* the same without the time that we know to be ours */
+	uint64_t gaps;
+	/* The collector frees one object right after another, so these gaps show what a trap costs.
+	 */
+	uint64_t sweep_time;
+	uint64_t sweep_gaps;
+	uint64_t shortest_gap;
+	uint64_t bytes;
+	uint64_t interval; /* in bytes, between samples */
+	int64_t countdown;
+	uint32_t samples;
+	uint8_t has_slept;
+	uint8_t was_free;
+	uint8_t was_sampled;
 };
 
 #endif

@@ -36,6 +36,12 @@ struct frame {
 	uint32_t id;
 };
 
+struct allocator_call {
+	uint64_t address;
+	uint64_t old_size;
+	uint64_t new_size;
+};
+
 /* Where a walk starts, and then where it is. */
 struct position {
 	uint64_t base;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /*
  * Runs for each sample of perf's own events, and sends the Lua stack of the sampled task to
- * perfmap-luajit. It only reads, and it always lets perf keep the sample.
+ * perfmap-luajit. It only reads.
  */
+#include "perfmap-gen/luajit/bpf/allocations.h"
 #include "perfmap-gen/luajit/bpf/cpu.h"
 
 #define MAX_THREADS 32
@@ -12,6 +13,7 @@ static __always_inline void begin_walk(struct walk *walk)
 	take_registers(walk);
 	walk->out.trace = (struct walker_trace){ 0 };
 	walk->out.global = 0;
+	walk->out.traces_in_use = 0;
 	walk->out.count = 0;
 	walk->frames = 0;
 	views_forget(&walk->views);
@@ -32,11 +34,33 @@ static long walk_outer_thread(uint32_t index, struct walk **context)
 	return LOOP_ON;
 }
 
+/*
+ * A thrashing compiler flushes its traces more often than the follower looks, so we note how far
+ * their array is filled. Its first free slot shows that, unless it is a gap left by a dead trace.
+ */
+static __always_inline void count_traces(struct walk *walk)
+{
+	const uint64_t field = walk->thread.global + walk->vm.traces;
+	const uint32_t next = (uint32_t)view_u64(&walk->views, field + LJ_JIT_FREE_TRACE);
+	const uint32_t size = (uint32_t)view_u64(&walk->views, field + LJ_JIT_TRACE_SLOTS);
+	const uint32_t step = LJ_REF_SIZE(walk->vm.gc64);
+	const uint8_t *slots = view(&walk->views, view_ref(walk, field) + (uint64_t)next * step);
+	uint64_t used = 0;
+
+	for (uint32_t at = 0; slots && at < VIEW_BYTES; at += sizeof(uint32_t))
+		used |= lj_u32(slots + at);
+	if (slots && (!used || next + VIEW_BYTES / step > size))
+		walk->out.traces_in_use = next;
+}
+
 static __always_inline void walk_threads(struct walk *walk)
 {
 	if (!find_innermost_thread(walk))
 		return;
 	walk->out.global = walk->thread.global;
+	walk->out.state = (int32_t)view_u64(&walk->views, walk->thread.global + walk->vm.state);
+	if (walk->out.state < walk->vm.state_in_c - LJ_STATES_FROM_C_TO_EXIT)
+		count_traces(walk);
 	list_cframes(walk);
 	walk_running_thread(walk);
 	emit(walk, WALKER_THREAD_END, 0, walk->outcome);
@@ -58,9 +82,20 @@ static __always_inline void send_walk(struct walk *walk)
 static bool walk_sample(const struct walker_header *header, const struct walker_layout *layout)
 {
 	struct walk *walk = only_value(&walks);
+	struct walker_meter *meter = NULL;
+	uint64_t bytes = 0;
 
 	if (!walk)
 		return true;
+	if (layout->allocator) {
+		const struct allocator_call call = allocator_call();
+
+		if (call.address == layout->allocator)
+			meter = meter_call(header, call.old_size, call.new_size, &bytes);
+		if (!bytes)
+			return false;
+	}
+	walk->out.bytes = bytes;
 	walk->vm = *layout;
 	walk->out.header = *header;
 	walk->out.header.type = WALKER_STACK;
@@ -69,5 +104,7 @@ static bool walk_sample(const struct walker_header *header, const struct walker_
 	/* An empty stack is sent too, so that its sample is not paired with a neighbour's. */
 	if (walk->out.count || header->pid == header->layout_pid)
 		send_walk(walk);
+	if (meter)
+		meter_skip(meter, bpf_ktime_get_ns());
 	return true;
 }

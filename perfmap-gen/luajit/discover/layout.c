@@ -122,9 +122,22 @@ static bool find_string_shape(struct memory *memory, const struct vm_address *vm
 	return false;
 }
 
+/* It comes first since 2020, and before that follows the table of strings. */
+static void find_allocator(struct memory *memory, const struct vm_address *vm,
+			   struct layout *layout)
+{
+	const uint32_t after_strings = 16;
+	const uint64_t mask =
+		memory_integer(memory, vm->global + sizeof(uint64_t), sizeof(uint32_t));
+
+	/* That table's second field is a mask of low bits, which an aligned pointer never is. */
+	layout->allocator = mask & 1 && !(mask & (mask + 1)) ? after_strings : 0;
+}
+
 bool layout_discover(struct memory *memory, const struct vm_address *vm, struct layout *layout)
 {
 	*layout = (struct layout){ .interpreter.gc64 = vm->gc64 };
+	find_allocator(memory, vm, layout);
 	return find_interpreter(memory, vm->global, layout) &&
 	       find_string_shape(memory, vm, layout);
 }

@@ -17,6 +17,7 @@ struct string_shape {
 struct layout {
 	struct luajit_interpreter interpreter;
 	/* Offsets from a global_State. Those of the compiler are 0 in a build that has none. */
+	uint32_t allocator;
 	uint32_t dispatch;
 	uint32_t state;
 	uint32_t current_thread;

@@ -12,7 +12,8 @@ bool survey_begin(struct survey *survey, struct model *model, const struct proce
 	survey->cost = survey->bytes = survey->next_proto = 0;
 	survey->searches = search;
 	survey->is_capped = false;
-	naming_init(&survey->naming, &model->functions, &model->builtins);
+	survey->naming.functions = &model->functions;
+	survey->naming.builtins = &model->builtins;
 	if (search && !scan_init(&survey->scan, process, err))
 		return false;
 	survey->phase = search ? SURVEY_SEARCHING : SURVEY_READING;

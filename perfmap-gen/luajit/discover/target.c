@@ -66,8 +66,8 @@ bool target_explain_no_vm(const struct target *target, struct error *err)
 	if (runtimes & RUNTIME_LUAJIT && target->survey.is_capped)
 		return target_explain_cap(target, err);
 	if (runtimes & RUNTIME_LUAJIT) {
-		error_set(err, "%d (%s): it has LuaJIT, but no running VM of version 2.1 was found",
-			  process->pid, process->name);
+		error_set(err, "%d (%s): it has LuaJIT, but no running VM was found", process->pid,
+			  process->name);
 		return error_hint(err, "to wait for one: perfmap-luajit --follow %d", process->pid);
 	}
 	error_set(err, "%d (%s): not a LuaJIT process", process->pid, process->name);

@@ -5,6 +5,8 @@
 #include "lib/runtime/recognise.h"
 #include "perfmap-gen/luajit/follow/journal.h"
 
+#define BLACKLIST_CHECK_NS (500 * NS_PER_MS)
+
 EMBED_WALKER();
 
 static void tell_walker(struct follower *follower, struct followed *process)
@@ -30,6 +32,9 @@ static void tell_walker(struct follower *follower, struct followed *process)
 
 	for (uint32_t i = 0; i < copy.global_count; i++)
 		copy.globals[i] = model->vms.items[i].at.global;
+	/* Any address but 0 makes the walker drop the samples that are not of the allocator. */
+	if (session_of(follower)->settings->alloc)
+		copy.allocator = model->vms.count ? model->vms.items[0].allocator : 1;
 	follower_walk(follower, process, &copy);
 }
 
@@ -65,7 +70,7 @@ static void write_changes(struct follower *follower, struct followed *process)
 	if (target->survey.phase != SURVEY_IDLE)
 		return;
 	if (follower->stacks.is_open)
-		stacks_add_changes(follower->context, &target->model);
+		stacks_write_changes(&session_of(follower)->stacks, &target->model);
 	model_clear_changes(&target->model);
 }
 
@@ -82,11 +87,10 @@ void publish(struct follower *follower, struct followed *process)
 static void request(struct follower *follower, struct followed *process)
 {
 	struct watched *watched = watched_of(process);
-	struct stacks *stacks = follower->context;
+	struct session *session = session_of(follower);
 
-	stacks->out = &follower->stacks.pending;
-	target_init(&watched->target, &process->remote,
-		    (const struct settings *)follower->settings);
+	session->stacks.out = &follower->stacks.pending;
+	target_init(&watched->target, &process->remote, session->settings);
 	watched->survey_due = watched->search_due = 0;
 }
 
@@ -102,17 +106,62 @@ static void inherit(struct follower *follower, struct followed *fork, const stru
 	target->model.has_layout = true;
 }
 
+/* A launched program is gone by the end of the recording, so this is not left until then. */
+static void check_blacklist(struct follower *follower, struct followed *process)
+{
+	struct model *model = &target_of(process)->model;
+	const struct heap heap = target_look(target_of(process), follower->memory);
+
+	vec_for_each(function, &model->interpreted) {
+		if (model->layout.traces)
+			health_add_blacklisted(&follower->stacks.pending, *function, &heap,
+					       (*function)->interpreted_in);
+		(*function)->interpreted_in = 0;
+	}
+	model->interpreted.count = 0;
+	watched_of(process)->blacklist_due = monotonic_ns() + BLACKLIST_CHECK_NS;
+}
+
 static void poll_traces(struct follower *follower, struct followed *process)
 {
 	model_poll(&target_of(process)->model, follower_look(follower, process), monotonic_ns());
-	if (!remote_check_gone(&process->remote))
-		publish(follower, process);
+	if (remote_check_gone(&process->remote))
+		return;
+	publish(follower, process);
+	if (follower->is_ending || watched_of(process)->blacklist_due <= monotonic_ns())
+		check_blacklist(follower, process);
+}
+
+static uint64_t work(struct follower *follower)
+{
+	struct session *session = session_of(follower);
+	const uint64_t survey_due = survey_next(follower);
+	const uint64_t burst_due =
+		session->settings->alloc ? bursts_step(&session->bursts, follower) : UINT64_MAX;
+
+	return MIN(survey_due, burst_due);
+}
+
+static void write_health(struct follower *follower, const struct followed *process)
+{
+	const struct model *model = &target_of(process)->model;
+	struct luastack_jit jit = model->closed_vms;
+
+	if (!follower->stacks.is_open || !process->started || !model->layout.traces)
+		return;
+	jit.pid = (uint32_t)process->process.pid;
+	vec_for_each(vm, &model->vms)
+		health_sum(&vm->health, &jit);
+	luastack_add_record(&follower->stacks.pending, LUASTACK_JIT, &jit, sizeof(jit));
 }
 
 static void end(struct follower *follower, struct followed *process)
 {
 	survey_deinit(&target_of(process)->survey);
 	write_changes(follower, process);
+	write_health(follower, process);
+	if (follower->is_ending || follower->processes.count == 1)
+		bursts_stop(&session_of(follower)->bursts, follower);
 	target_deinit(target_of(process));
 }
 
@@ -138,11 +187,11 @@ int follow_luajit(const struct settings *settings)
 		.inherit = inherit,
 		.receive = receive_record,
 		.poll = poll_traces,
-		.work = survey_next,
+		.work = work,
 		.last_look = survey_at_end,
 		.end = end,
 	};
-	struct stacks stacks = { 0 };
+	struct session session = { .settings = settings };
 
-	return follow(&runtime, &settings->common, &stacks);
+	return follow(&runtime, &settings->common, &session);
 }

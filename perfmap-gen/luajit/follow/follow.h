@@ -3,9 +3,17 @@
 #define PERFMAP_LUAJIT_FOLLOW_FOLLOW_H
 
 #include "perfmap-gen/luajit/discover/target.h"
+#include "perfmap-gen/luajit/follow/bursts.h"
 #include "perfmap-gen/luajit/follow/stacks.h"
 
-/* A struct followed's state. The follower's context is a struct stacks. */
+/* The follower's context. */
+struct session {
+	const struct settings *settings;
+	struct stack_writer stacks;
+	struct bursts bursts;
+};
+
+/* A struct followed's state. */
 struct watched {
 	struct target target;
 	uint64_t interpreter; /* the one that the journal has */
@@ -14,8 +22,14 @@ struct watched {
 	uint64_t survey_due;
 	uint64_t search_due; /* with the walker, other surveys only look for names */
 	uint64_t interval;   /* between surveys; it grows while they find nothing */
+	uint64_t blacklist_due;
 	bool was_warned;
 };
+
+static inline struct session *session_of(const struct follower *follower)
+{
+	return follower->context;
+}
 
 static inline struct watched *watched_of(const struct followed *process)
 {

@@ -47,6 +47,18 @@ static void catch_up(struct follower *follower, struct watched *process,
 	model_poll(model, follower->memory, model->functions.now);
 }
 
+static void receive_stack(struct follower *follower, struct watched *process,
+			  const struct walker_stack *record)
+{
+	struct vm *vm;
+
+	catch_up(follower, process, record);
+	vm = model_find_vm(&process->target.model, record->global);
+	if (vm && record->traces_in_use)
+		health_note_sample(&vm->health, record->traces_in_use);
+	stacks_write_sample(&session_of(follower)->stacks, &process->target.model, record);
+}
+
 static bool is_whole_stack(const struct walker_stack *stack, size_t size)
 {
 	const size_t head = offsetof(struct walker_stack, entries);
@@ -64,7 +76,6 @@ void receive_record(struct follower *follower, struct followed *process,
 		receive_function(follower, target_of(process),
 				 (const struct walker_function *)record);
 	} else if (record->type == WALKER_STACK && is_whole_stack(stack, size)) {
-		catch_up(follower, watched_of(process), stack);
-		stacks_add(follower->context, &target_of(process)->model, stack);
+		receive_stack(follower, watched_of(process), stack);
 	}
 }

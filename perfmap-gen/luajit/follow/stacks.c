@@ -4,7 +4,7 @@
 #include "lib/luastack/luastack.h"
 
 struct builder {
-	struct stacks *stacks;
+	struct stack_writer *stacks;
 	struct model *model;
 	const struct walker_stack *record;
 	uint64_t last_cframe;
@@ -20,7 +20,7 @@ struct thread {
 	const struct walker_entry *end;
 };
 
-static void write_function(struct stacks *stacks, const struct function *function)
+static void write_function(struct stack_writer *stacks, const struct function *function)
 {
 	const struct lua_function parts = function_spelling(function);
 
@@ -29,7 +29,7 @@ static void write_function(struct stacks *stacks, const struct function *functio
 							   parts.name, parts.chunk });
 }
 
-static void write_builtin(struct stacks *stacks, const struct builtins *builtins, size_t id)
+static void write_builtin(struct stack_writer *stacks, const struct builtins *builtins, size_t id)
 {
 	const struct builtin *builtin = &builtins->by_id[id];
 	struct luastack_function record = { .number = builtin->number, .chunk = span_of("") };
@@ -40,7 +40,7 @@ static void write_builtin(struct stacks *stacks, const struct builtins *builtins
 	luastack_add_function(stacks->out, &record);
 }
 
-void stacks_add_changes(struct stacks *stacks, struct model *model)
+void stacks_write_changes(struct stack_writer *stacks, struct model *model)
 {
 	vec_for_each(function, &model->functions.changes) {
 		if ((*function)->number)
@@ -163,6 +163,9 @@ static void add_leaf(struct builder *builder, struct function *function, uint32_
 	uint64_t ip;
 	const struct trace *trace = stacks_find_trace(builder->model, builder->record, &ip);
 
+	if (luastack_state(&builder->stack) == LUASTACK_INTERPRETED && !function->interpreted_in &&
+	    vec_push(&builder->model->interpreted, function))
+		function->interpreted_in = builder->record->global;
 	if (trace && trace->start.function == function)
 		index = trace->start.index;
 	if (!trace || !add_inlined(builder, trace, ip, function))
@@ -264,7 +267,21 @@ static void add_threads(struct builder *builder)
 	}
 }
 
-void stacks_add(struct stacks *stacks, struct model *model, const struct walker_stack *record)
+static enum luastack_state state_of(const struct layout *layout, const struct walker_stack *record)
+{
+	const int32_t below_c = layout->state_in_c - record->state;
+
+	if (!record->global)
+		return LUASTACK_UNKNOWN;
+	if (record->state >= 0)
+		return LUASTACK_COMPILED;
+	if (below_c < 0)
+		return LUASTACK_INTERPRETED;
+	return (enum luastack_state)MIN(LUASTACK_IN_C + below_c, LUASTACK_COMPILER);
+}
+
+void stacks_write_sample(struct stack_writer *stacks, struct model *model,
+			 const struct walker_stack *record)
 {
 	struct builder builder;
 
@@ -276,7 +293,9 @@ void stacks_add(struct stacks *stacks, struct model *model, const struct walker_
 	builder.stack = (struct luastack){
 		.head = { record->header.time, record->end_time, record->ip, record->sp,
 			  record->header.pid, record->header.tid },
-		.flags = record->trace.is_running ? LUASTACK_IN_TRACE : 0,
+		.flags = (uint16_t)((record->trace.is_running ? LUASTACK_IN_TRACE : 0) |
+				    state_of(&model->layout, record) << LUASTACK_STATE_SHIFT),
+		.bytes = record->bytes,
 	};
 	add_threads(&builder);
 	luastack_add_stack(stacks->out, &builder.stack, builder.frames);

@@ -5,7 +5,7 @@
 #include "perfmap-gen/luajit/bpf/protocol.h"
 #include "perfmap-gen/luajit/vm/model.h"
 
-struct stacks {
+struct stack_writer {
 	struct text *out;
 	uint32_t functions; /* numbered so far */
 };
@@ -14,9 +14,10 @@ struct stacks {
 const struct trace *stacks_find_trace(const struct model *model, const struct walker_stack *record,
 				      uint64_t *ip);
 
-void stacks_add(struct stacks *stacks, struct model *model, const struct walker_stack *record);
+void stacks_write_sample(struct stack_writer *stacks, struct model *model,
+			 const struct walker_stack *record);
 
 /* Renames the functions and built-ins that are in the file and have changed. */
-void stacks_add_changes(struct stacks *stacks, struct model *model);
+void stacks_write_changes(struct stack_writer *stacks, struct model *model);
 
 #endif

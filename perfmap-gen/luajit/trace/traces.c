@@ -2,8 +2,6 @@
 
 #define MAX_TRACES 65535U
 #define MAX_TRACE_BYTES MIB
-/* In jit_State, the array's pointer is followed by the first free number and then the size. */
-#define ARRAY_SIZE_FIELD 12U
 /* The first instruction of the IR (REF_BASE) has the parent's number, then its exit's. */
 #define IR_PARENT_EXIT (IR_BIAS * IR_BYTES + 2)
 /*
@@ -148,7 +146,7 @@ bool traces_update(struct traces *traces, struct functions *functions, const str
 	const uint64_t field = global + heap->layout->traces;
 	const uint32_t step = LJ_REF_SIZE(heap_is_gc64(heap));
 	const uint64_t array = heap_ref(heap, field);
-	const uint64_t size = memory_integer(heap->memory, field + ARRAY_SIZE_FIELD, 4);
+	const uint64_t size = memory_integer(heap->memory, field + LJ_JIT_TRACE_SLOTS, 4);
 	const bool trusted = passes_spot_checks(traces, heap);
 	bool changed = false;
 

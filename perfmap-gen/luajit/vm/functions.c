@@ -112,6 +112,7 @@ void functions_offer_closure(struct functions *functions, struct function *funct
 struct function *functions_add_lost(struct functions *functions, uint64_t identity,
 				    struct span chunk, uint32_t first_line)
 {
+	CLEANUP(text_deinit) struct text safe = { 0 };
 	struct function *function;
 
 	if (functions->by_identity.count >= FUNCTIONS_MAX)
@@ -121,7 +122,8 @@ struct function *functions_add_lost(struct functions *functions, uint64_t identi
 		return NULL;
 	function->identity = identity;
 	function->first_line = first_line;
-	function->chunk = strndup(chunk.data, chunk.size);
+	lua_add_safe_chunk(&safe, chunk);
+	function->chunk = safe.failed ? NULL : strdup(text_string(&safe));
 	if (!function->chunk ||
 	    !u64map_set(&functions->by_identity, identity, (uintptr_t)function)) {
 		function_free(function);
@@ -218,8 +220,10 @@ static struct function *add_proto(struct functions *functions, const struct heap
 				  const struct proto *proto)
 {
 	const uint64_t string = lj_ref(proto->header + LJ_PROTO_CHUNK(proto->gc64), proto->gc64);
-	char buffer[FUNCTION_MAX_CHUNK];
-	const struct span chunk = heap_string(heap, string, buffer, sizeof(buffer));
+	const size_t size = MIN(heap_string_length(heap, string), LUA_MAX_CHUNK_BYTES);
+	AUTO_FREE char *buffer = malloc(size + 1);
+	const struct span chunk =
+		buffer ? heap_string(heap, string, buffer, size) : (struct span){ 0 };
 
 	return chunk.data ? functions_add_lost(functions, proto->identity, chunk, proto->first_line)
 			  : NULL;

@@ -8,7 +8,6 @@
 
 #define FUNCTIONS_MAX 2000000U
 #define FUNCTION_MAX_NAME 128U
-#define FUNCTION_MAX_CHUNK 4096U
 
 /* A Lua function has no name of its own. Of the names that hold it, the later kind is better. */
 enum name_source {
@@ -28,17 +27,19 @@ struct function {
 	uint32_t instructions;
 	uint32_t first_line;
 	uint32_t *lines; /* by instruction, or NULL */
-	char *chunk;	 /* as the VM has it */
+	char *chunk;	 /* from lua_add_safe_chunk() */
 	char *name;	 /* or NULL */
 	enum name_source name_source;
-	uint64_t closure; /* that has this name, or 0 if the name is the definition's */
-	bool is_nested;	  /* we have read the function that defines it */
-	bool is_pinned;	  /* a trace or a stack refers to it, so it is never freed */
-	bool is_changed;  /* it is in the list of changes */
-	bool is_listed;	  /* the journal has it, so `since` stays */
-	uint64_t since;	  /* when it came, or 0 once it has gone */
-	uint64_t seen;	  /* when it was last known to be there */
-	uint32_t number;  /* in the file of stacks, or 0 */
+	uint64_t closure;	 /* that has this name, or 0 if the name is the definition's */
+	bool is_nested;		 /* we have read the function that defines it */
+	bool is_pinned;		 /* a trace or a stack refers to it, so it is never freed */
+	bool is_changed;	 /* it is in the list of changes */
+	bool is_listed;		 /* the journal has it, so `since` stays */
+	uint64_t since;		 /* when it came, or 0 once it has gone */
+	uint64_t seen;		 /* when it was last known to be there */
+	uint32_t blacklisted;	 /* how many of its places the file of stacks has as such */
+	uint64_t interpreted_in; /* the VM in which a sample has found it so since the last check */
+	uint32_t number;	 /* in the file of stacks, or 0 */
 };
 
 struct functions {

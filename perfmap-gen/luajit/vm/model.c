@@ -7,6 +7,7 @@ void model_deinit(struct model *model)
 	vec_deinit(&model->vms);
 	functions_deinit(&model->functions);
 	vec_deinit(&model->departures);
+	vec_deinit(&model->interpreted);
 	memset(model, 0, sizeof(*model));
 }
 
@@ -41,10 +42,13 @@ void model_add_vm(struct model *model, struct memory *memory, uint64_t main_thre
 {
 	struct vm vm = { .polled = model->functions.now };
 
-	if (model->vms.count < MODEL_MAX_VMS &&
-	    layout_check_vm(memory, main_thread, gc64, &vm.at) &&
-	    !model_find_vm(model, vm.at.global) && adopt_layout(model, memory, &vm.at))
-		model->vms_changed |= vec_push(&model->vms, vm);
+	if (model->vms.count == MODEL_MAX_VMS ||
+	    !layout_check_vm(memory, main_thread, gc64, &vm.at) ||
+	    model_find_vm(model, vm.at.global) || !adopt_layout(model, memory, &vm.at))
+		return;
+	vm.allocator =
+		memory_integer(memory, vm.at.global + model->layout.allocator, sizeof(uint64_t));
+	model->vms_changed |= vec_push(&model->vms, vm);
 }
 
 void model_add_global(struct model *model, struct memory *memory, uint64_t global)
@@ -72,8 +76,11 @@ static bool poll_traces(struct model *model, struct vm *vm, struct memory *memor
 
 	vm->polled = now;
 	model->functions.now = last_look;
-	if (!traces_update(traces, &model->functions, &heap, vm->at.global))
+	if (!traces_update(traces, &model->functions, &heap, vm->at.global)) {
+		vm->health.has_baseline = true;
 		return false;
+	}
+	health_note_look(&vm->health, traces, &heap, vm->at.global);
 	vec_for_each(trace, &traces->gone)
 		depart(model, *trace, last_look);
 	vec_for_each(trace, &traces->by_number) {
@@ -97,6 +104,7 @@ static void remove_vm(struct model *model, struct vm *vm, uint64_t now)
 	vec_for_each(trace, &vm->traces.by_number)
 		depart(model, *trace, now);
 	traces_deinit(&vm->traces);
+	health_sum(&vm->health, &model->closed_vms);
 	*vm = model->vms.items[--model->vms.count];
 	model->vms_changed = true;
 }

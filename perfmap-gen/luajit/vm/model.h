@@ -5,12 +5,15 @@
 #include "lib/map/timeline.h"
 #include "perfmap-gen/luajit/trace/traces.h"
 #include "perfmap-gen/luajit/vm/builtins.h"
+#include "perfmap-gen/luajit/vm/health.h"
 
 #define MODEL_MAX_VMS 1024U
 
 struct vm {
 	struct vm_address at;
+	uint64_t allocator; /* its lua_Alloc */
 	struct traces traces;
+	struct jit_health health;
 	uint64_t polled; /* when its traces were last looked at */
 };
 
@@ -28,8 +31,11 @@ struct model {
 	bool vms_changed;     /* the follower clears this */
 	bool wants_names;     /* a sample had a function without one; likewise */
 	VEC(struct vm) vms;
+	struct luastack_jit closed_vms; /* the sum of their health */
 	struct functions functions;
 	struct builtins builtins;
+	VEC(struct function *)
+	interpreted;			  /* by samples, since they were checked for blacklisting */
 	VEC(struct departure) departures; /* the publisher empties this */
 };
 

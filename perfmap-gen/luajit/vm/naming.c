@@ -4,6 +4,9 @@
 /* A long array is data. A short one may be a list of plugins or handlers. */
 #define MAX_ARRAY_SLOTS 256U
 #define MAX_STACK_SLOTS 1024U
+/* CTState, in lj_ctype.h. Since 2024 it has one table. */
+#define FFI_STATE_GLOBAL 24U
+#define FFI_STATE_TABLES 2U
 
 /* How a value is held. */
 struct label {
@@ -25,16 +28,11 @@ struct node {
 	uint64_t key; /* the string's address, or 0 for another kind of key */
 };
 
-void naming_init(struct naming *naming, struct functions *functions, struct builtins *builtins)
-{
-	*naming = (struct naming){ .functions = functions, .builtins = builtins };
-}
-
 void naming_deinit(struct naming *naming)
 {
 	vec_deinit(&naming->queue);
 	u64map_deinit(&naming->queued);
-	naming_init(naming, naming->functions, naming->builtins);
+	naming->next = naming->slots = 0;
 }
 
 static void enqueue(struct naming *naming, struct holder holder)
@@ -136,6 +134,27 @@ static void name_builtin(struct naming *naming, const struct heap *heap, uint64_
 		naming->builtins->by_id[id].stub = stub;
 }
 
+/* Modules are visited first, so the first name is the best. */
+static void name_c_function(struct c_functions *known, uint64_t address, const struct label *label)
+{
+	const bool is_global = !label->module.size || span_is(label->module, "_G");
+	char name[2 * FUNCTION_MAX_NAME];
+	uint32_t id;
+
+	if (!known || !is_identifier(label->name) || u64map_find(&known->by_closure, address))
+		return;
+	snprintf(name, sizeof(name), "%.*s%s%.*s", is_global ? 0 : (int)label->module.size,
+		 is_global ? "" : label->module.data, is_global ? "" : ".", SPAN_ARGS(label->name));
+	if (strset_intern(&known->names, span_of(name), &id))
+		u64map_set(&known->by_closure, address, id);
+}
+
+static void visit_userdata(struct naming *naming, const struct heap *heap, uint64_t address)
+{
+	enqueue_table(naming, heap_ref(heap, address + LJ_USERDATA_METATABLE(heap_is_gc64(heap))));
+	enqueue_table(naming, heap_ref(heap, address + LJ_USERDATA_ENV(heap_is_gc64(heap))));
+}
+
 static void name_function(struct naming *naming, const struct heap *heap, uint64_t address,
 			  const struct label *label)
 {
@@ -143,17 +162,15 @@ static void name_function(struct naming *naming, const struct heap *heap, uint64
 	const uint8_t id = (uint8_t)memory_integer(heap->memory, field, 1);
 	struct function *function;
 
-	if (!heap_holds(heap, address, LJ_FUNCTION) || id == LJ_ID_C)
+	if (!heap_holds(heap, address, LJ_FUNCTION))
 		return;
-	if (id != LJ_ID_LUA) {
-		name_builtin(naming, heap, address, id, label);
-		return;
-	}
-	function = learn_closure(naming, heap, address);
-	if (!function)
-		return;
-	name_lua_function(naming, function, address, label);
 	enqueue(naming, (struct holder){ .address = address, .type = LJ_FUNCTION });
+	if (id == LJ_ID_C)
+		name_c_function(naming->c_functions, address, label);
+	else if (id != LJ_ID_LUA)
+		name_builtin(naming, heap, address, id, label);
+	else if ((function = learn_closure(naming, heap, address)))
+		name_lua_function(naming, function, address, label);
 }
 
 static void visit_value(struct naming *naming, const struct heap *heap, uint64_t value,
@@ -167,8 +184,7 @@ static void visit_value(struct naming *naming, const struct heap *heap, uint64_t
 	if (function)
 		name_function(naming, heap, function, label);
 	else if (userdata)
-		enqueue_table(naming,
-			      heap_ref(heap, userdata + LJ_USERDATA_METATABLE(heap_is_gc64(heap))));
+		visit_userdata(naming, heap, userdata);
 	else if (thread)
 		enqueue(naming, (struct holder){ .address = thread, .type = LJ_THREAD });
 	else
@@ -220,6 +236,20 @@ static void visit_table(struct naming *naming, const struct heap *heap, const st
 	enqueue_table(naming, table.metatable);
 }
 
+/* A C function or a built-in may be all that holds a coroutine, a callback or a class. */
+static void visit_c_closure(struct naming *naming, const struct heap *heap, uint64_t address)
+{
+	const bool gc64 = heap_is_gc64(heap);
+	const uint64_t count =
+		memory_integer(heap->memory, address + LJ_FUNCTION_UPVALUE_COUNT(gc64), 1);
+	const uint64_t values = address + LJ_C_FUNCTION_UPVALUES(gc64);
+
+	for (uint64_t i = 0; i < count; i++)
+		visit_value(naming, heap,
+			    memory_integer(heap->memory, values + i * LJ_SLOT_SIZE, LJ_SLOT_SIZE),
+			    &(struct label){ 0 });
+}
+
 static void visit_closure(struct naming *naming, const struct heap *heap, uint64_t address)
 {
 	const bool gc64 = heap_is_gc64(heap);
@@ -264,6 +294,27 @@ static void add_modules(struct naming *naming, const struct heap *heap, uint64_t
 	}
 }
 
+/*
+ * After the current thread, the global state refers to the metatables of the basic types, and to
+ * the FFI's state. That points back to it, and then to the tables that hold the metatables of
+ * ffi.metatype(), callbacks and finalizers.
+ */
+static void add_roots(struct naming *naming, const struct heap *heap, const struct vm_address *vm)
+{
+	const uint64_t roots = vm->global + heap->layout->current_thread;
+
+	for (uint32_t offset = 0; offset < LAYOUT_GLOBAL_HEAD; offset += LJ_REF_SIZE(vm->gc64)) {
+		const uint64_t root = heap_ref(heap, roots + offset);
+
+		enqueue_table(naming, heap_holds(heap, root, LJ_TABLE) ? root : 0);
+		if (memory_integer(heap->memory, root + FFI_STATE_GLOBAL, 8) != vm->global)
+			continue;
+		for (uint64_t i = 1; i <= FFI_STATE_TABLES; i++)
+			enqueue_table(naming, memory_integer(heap->memory,
+							     root + FFI_STATE_GLOBAL + 8 * i, 8));
+	}
+}
+
 /* The registry's place varies, so each table that the global state holds as a value is tried. */
 void naming_add_vm(struct naming *naming, const struct heap *heap, const struct vm_address *vm)
 {
@@ -275,6 +326,7 @@ void naming_add_vm(struct naming *naming, const struct heap *heap, const struct 
 		enqueue_table(naming, table);
 	}
 	enqueue_table(naming, heap_ref(heap, vm->main_thread + LJ_THREAD_ENV(vm->gc64)));
+	add_roots(naming, heap, vm);
 	enqueue(naming, (struct holder){ .address = vm->main_thread, .type = LJ_THREAD });
 	enqueue(naming, (struct holder){ .address = heap_ref(
 						 heap, vm->global + heap->layout->current_thread),
@@ -295,6 +347,10 @@ bool naming_step(struct naming *naming, const struct heap *heap)
 			visit_table(naming, heap, &holder);
 		else if (holder.type == LJ_THREAD)
 			visit_thread(naming, heap, holder.address);
+		else if (memory_integer(heap->memory,
+					holder.address + LJ_FUNCTION_ID(heap_is_gc64(heap)),
+					1) != LJ_ID_LUA)
+			visit_c_closure(naming, heap, holder.address);
 		else
 			visit_closure(naming, heap, holder.address);
 	}

@@ -6,6 +6,7 @@
 #ifndef PERFMAP_LUAJIT_VM_NAMING_H
 #define PERFMAP_LUAJIT_VM_NAMING_H
 
+#include "lib/base/strset.h"
 #include "perfmap-gen/luajit/vm/builtins.h"
 #include "perfmap-gen/luajit/vm/functions.h"
 
@@ -20,16 +21,24 @@ struct holder {
 	enum lj_type type;
 };
 
+/* The names of C functions. A recording has their native frames instead. */
+struct c_functions {
+	struct strset names;
+	struct u64map by_closure;
+};
+
+/* The caller sets the first three, of which the last may be NULL. */
 struct naming {
 	struct functions *functions;
 	struct builtins *builtins;
+	struct c_functions *c_functions;
 	VEC(struct holder) queue;
 	size_t next;
 	size_t slots;
 	struct u64map queued;
 };
 
-void naming_init(struct naming *naming, struct functions *functions, struct builtins *builtins);
+/* Leaves it ready for another walk. */
 void naming_deinit(struct naming *naming);
 
 void naming_add_vm(struct naming *naming, const struct heap *heap, const struct vm_address *vm);

@@ -37,9 +37,16 @@ enum opcode {
 	OP_LAST_RETURN = 76,
 	OP_FORI = 77,
 	OP_JFORI = 78,
+	OP_IFORL = 80,
 	OP_JFORL = 81,
+	OP_IITERL = 83,
 	OP_JITERL = 84,
+	OP_ILOOP = 86,
 	OP_JMP = 88,
+	/* A function's first instruction. In 2026 seven bit operators were put before these. */
+	OP_FUNCF = 89,
+	OP_IFUNCF = 90,
+	OP_IFUNCF_2026 = 97,
 };
 
 #define OPCODE(instruction) ((instruction)&0xff)
@@ -48,6 +55,17 @@ enum opcode {
 #define OPERAND_C(instruction) ((instruction) >> 16 & 0xff)
 #define OPERAND_D(instruction) ((instruction) >> 16)
 #define JUMP_BIAS 0x8000U
+
+/* LuaJIT 2.0 lacks four of 2.1's: ISTYPE and ISNUM, which precede MOV, TGETR and TSETR. */
+static inline uint32_t instruction_from_2_0(uint32_t instruction)
+{
+	const uint32_t opcode = OPCODE(instruction);
+
+	return instruction + (opcode >= OP_CALLM - 4	     ? 4
+			      : opcode >= OP_FIRST_STORE - 3 ? 3
+			      : opcode >= OP_MOV - 2	     ? 2
+							     : 0);
+}
 
 /* In the order of their opcodes, which repeats for each kind of operands. */
 enum arithmetic {

@@ -14,11 +14,16 @@ static uint64_t string_key(const struct heap *heap, uint64_t address)
 	return memory_integer(heap->memory, address + heap->layout->string.key, sizeof(uint64_t));
 }
 
+uint32_t heap_string_length(const struct heap *heap, uint64_t address)
+{
+	return lj_string_length(string_key(heap, address));
+}
+
 struct span heap_string(const struct heap *heap, uint64_t address, char *buffer, size_t size)
 {
 	const uint64_t text = address + heap->layout->string.text;
 
-	size = MIN(size, lj_string_length(string_key(heap, address)));
+	size = MIN(size, heap_string_length(heap, address));
 	if (!heap_holds(heap, address, LJ_STRING) || !memory_read(heap->memory, text, buffer, size))
 		return (struct span){ 0 };
 	return (struct span){ buffer, size };
@@ -125,11 +130,24 @@ static uint64_t integer_at(const struct proto *proto, uint64_t offset, size_t si
 	return value;
 }
 
-uint32_t proto_instruction(const struct proto *proto, uint32_t index)
+static uint32_t raw_instruction(const struct proto *proto, uint32_t index)
 {
 	const uint64_t offset = LJ_PROTO_BYTES(proto->gc64) + (uint64_t)index * LJ_INSTRUCTION_SIZE;
 
 	return index < proto->instructions ? (uint32_t)integer_at(proto, offset, 4) : 0;
+}
+
+/* Every header that a function of 2.0 can start with has a lower opcode than 2.1's first. */
+bool proto_is_of_2_0(const struct proto *proto)
+{
+	return OPCODE(raw_instruction(proto, 0)) < OP_FUNCF;
+}
+
+uint32_t proto_instruction(const struct proto *proto, uint32_t index)
+{
+	const uint32_t instruction = raw_instruction(proto, index);
+
+	return proto_is_of_2_0(proto) ? instruction_from_2_0(instruction) : instruction;
 }
 
 /* The table skips the function's header, and its entries are as wide as the line count needs. */

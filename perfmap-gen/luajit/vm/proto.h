@@ -33,6 +33,8 @@ static inline bool heap_holds(const struct heap *heap, uint64_t address, enum lj
 /* The string's text in `buffer`, cut to fit. Its `data` is NULL if there is no string there. */
 struct span heap_string(const struct heap *heap, uint64_t address, char *buffer, size_t size);
 
+uint32_t heap_string_length(const struct heap *heap, uint64_t address);
+
 /* The tagged value in a Lua function's upvalue. */
 uint64_t heap_upvalue(const struct heap *heap, uint64_t closure, uint32_t index);
 
@@ -59,6 +61,8 @@ uint64_t proto_around(const struct heap *heap, uint64_t pc);
 /* Everything below needs this first, and gives 0 or nothing for what the prototype lacks. */
 bool proto_load(struct proto *proto, const struct heap *heap);
 
+bool proto_is_of_2_0(const struct proto *proto);
+/* With the opcode that it has in LuaJIT 2.1. */
 uint32_t proto_instruction(const struct proto *proto, uint32_t index);
 uint32_t proto_line(const struct proto *proto, uint32_t index);
 /* The address of a constant that is an object. */

@@ -3,10 +3,8 @@
 
 #include <inttypes.h>
 
-#define CUT_NAME "Lua:[outer frames cut]"
 #define INTERPRETED_PREFIX "Lua:~"
 /* Keys of lua->numbers. The walker's functions are numbered, and a journal's have a pointer. */
-#define CUT_KEY 0
 #define KEY_TRACE_SHIFT 48
 
 static uint64_t key_of(uint64_t function, uint32_t trace)
@@ -54,11 +52,6 @@ void lua_name_walked(struct lua *lua, const struct walk *walk, size_t index,
 	if (!u64map_find(&lua->numbers, key))
 		code = spell_walked(lua, walked->function, trace);
 	name_frame(lua, walk, key, &code, walked->place, frame);
-}
-
-void lua_name_cut(struct lua *lua, const struct walk *walk, struct raw_frame *frame)
-{
-	name_frame(lua, walk, CUT_KEY, &(struct code){ .name = span_of(CUT_NAME) }, 0, frame);
 }
 
 /* The journal spells each function as it is interpreted. */

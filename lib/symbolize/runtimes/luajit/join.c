@@ -13,7 +13,7 @@ struct join {
 	size_t last_lua; /* the index after the last of those that is a function */
 };
 
-/* The walker knows of a trace even if the journal missed it. Nothing else there is without a file.
+/* Where the journal missed a trace that the walker saw, it is the first frame that is in no file.
  */
 bool lua_is_trace(const struct lua_sample *sample, const struct raw_frame *frame)
 {
@@ -54,7 +54,8 @@ static bool add_runs(struct join *join, uint64_t cframe, struct raw_frame model)
 		lua_name_walked(join->lua, join->walk, join->next,
 				raw_stack_append(join->out, model));
 		if (join->next + 1 == join->last_lua && sample->stack.flags & LUASTACK_CUT)
-			lua_name_cut(join->lua, join->walk, raw_stack_append(join->out, model));
+			raw_stack_append(join->out, raw_frame_of(join->walk->table->marks[MARK_CUT],
+								 model.ip, model.sp));
 	}
 	return join->out->count > before;
 }
@@ -146,6 +147,34 @@ static void count(struct lua *lua, const struct join *join)
 	lua->totals.torn += sample->has_stack && sample->stack.flags & LUASTACK_TORN;
 }
 
+/*
+ * The collector's and the compiler's frames go under a mark. Those that have no name, as in a
+ * stripped build, would only hide it.
+ */
+static void mark_work(struct lua *lua, const struct walk *walk)
+{
+	const enum luastack_state state = luastack_state(&lua->sample.stack);
+	const enum mark mark = state == LUASTACK_GC ? MARK_GC : MARK_COMPILER;
+	const struct raw_stack *from = &lua->joined;
+	struct raw_stack *to = walk->frames;
+	size_t script = 0;
+
+	to->count = 0;
+	if (!lua->sample.has_stack || (state != LUASTACK_GC && state != LUASTACK_COMPILER))
+		script = from->count;
+	while (script < from->count && !raw_frame_runs(&from->items[script], &lua_language))
+		script++;
+	for (size_t i = 0; i < from->count; i++) {
+		const struct raw_frame *frame = &from->items[i];
+
+		if (i == script)
+			raw_stack_append(
+				to, raw_frame_of(walk->table->marks[mark], frame->ip, frame->sp));
+		if (i >= script || script == from->count || !frame->frame->function->is_unnamed)
+			raw_stack_append(to, *frame);
+	}
+}
+
 static bool is_return_address(const struct walk *walk, const struct raw_frame *frame)
 {
 	struct perf_period unused = { 0, TIME_NEVER };
@@ -205,6 +234,5 @@ void lua_join(struct lua *lua, const struct walk *walk)
 	else
 		join_unwound(&join);
 	count(lua, &join);
-	walk->frames->count = join.out->count;
-	memcpy(walk->frames->items, join.out->items, join.out->count * sizeof(*join.out->items));
+	mark_work(lua, walk);
 }

@@ -58,6 +58,7 @@ static void close_lua(void *state)
 	}
 	vec_deinit(&lua->journals);
 	luastack_reader_deinit(&lua->stacks);
+	lua_health_deinit(&lua->health);
 	u64map_deinit(&lua->numbers);
 	text_deinit(&lua->name);
 	text_deinit(&lua->file);
@@ -155,6 +156,7 @@ static bool begin_sample(void *state, struct walk *walk)
 	struct lua *lua = state;
 
 	lua->sample.interpreter = NULL;
+	lua->sample.has_stack = false;
 	lua->sample.native_count = 0;
 	lua->sample.has_source = target_source_of(walk->target, &luajit_runtime);
 	if (lua->cpu && lua->journals.count && !lua->survey->was_resolved)
@@ -174,9 +176,37 @@ static enum runtime_step step(void *state, const struct walk *walk, const struct
 		       : RUNTIME_PASSES;
 }
 
+static bool measures_cpu(const struct perf_event *event)
+{
+	if (event->attr.type == PERF_TYPE_SOFTWARE)
+		return event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+	return event->attr.type != PERF_TYPE_TRACEPOINT && event->attr.type != PERF_TYPE_BREAKPOINT;
+}
+
 static void join(void *state, struct walk *walk)
 {
-	lua_join(state, walk);
+	struct lua *lua = state;
+	const struct lua_sample *sample = &lua->sample;
+	const struct perf_event *event = walk->sample->event;
+
+	lua_join(lua, walk);
+	if (lua_is_alloc_event(lua, event))
+		walk->period =
+			sample->has_stack ? luastack_allocated(&lua->stacks, &sample->stack) : 0;
+	else if (sample->has_stack && measures_cpu(event))
+		lua_health_count(&lua->health, &lua->stacks, &sample->stack, sample->frames);
+}
+
+static const char *event_name(const void *state, const struct perf_event *event)
+{
+	return lua_is_alloc_event(state, event) ? "lua-alloc" : NULL;
+}
+
+static void add_notes(const void *state, struct notes *notes)
+{
+	const struct lua *lua = state;
+
+	lua_health_add_notes(&lua->health, &lua->stacks, notes);
 }
 
 static void summarise_stacks(const struct lua *lua, struct text *out)
@@ -274,5 +304,7 @@ const struct runtime luajit_runtime = {
 	.begin_sample = begin_sample,
 	.step = step,
 	.join = join,
+	.event_name = event_name,
 	.advise = advise,
+	.add_notes = add_notes,
 };

@@ -2,7 +2,7 @@
 #ifndef PERFMAP_SYMBOLIZE_RUNTIMES_LUAJIT_STATE_H
 #define PERFMAP_SYMBOLIZE_RUNTIMES_LUAJIT_STATE_H
 
-#include "lib/luastack/reader.h"
+#include "lib/symbolize/runtimes/luajit/health.h"
 #include "lib/symbolize/runtimes/luajit/journal.h"
 #include "lib/symbolize/runtimes/luajit/spelling.h"
 #include "lib/symbolize/unwind/site.h"
@@ -72,10 +72,17 @@ struct lua {
 	bool has_stacks;
 	struct u64map numbers; /* the ids of the functions that we have added */
 	struct text name, file;
+	struct lua_health health;
 	struct lua_totals totals;
 	struct lua_sample sample;
 	struct raw_stack joined;
 };
+
+/* Whether the event is perfmap-record --alloc's, so that the stacks give its periods. */
+static inline bool lua_is_alloc_event(const struct lua *lua, const struct perf_event *event)
+{
+	return lua->stacks.bursts.count && event->attr.type == PERF_TYPE_BREAKPOINT;
+}
 
 /* Whether this frame of the sample is the first to be in a trace. */
 bool lua_is_trace(const struct lua_sample *sample, const struct raw_frame *frame);
@@ -87,7 +94,6 @@ const struct lua_table *lua_trace_table(const struct lua_sample *sample, const s
 /* Makes a frame into the one at this index of the walker's stack. */
 void lua_name_walked(struct lua *lua, const struct walk *walk, size_t index,
 		     struct raw_frame *frame);
-void lua_name_cut(struct lua *lua, const struct walk *walk, struct raw_frame *frame);
 /* Without the walker: into the innermost function that this frame of the VM runs, if that shows. */
 bool lua_name_native(struct lua *lua, const struct walk *walk, const struct lua_native *native,
 		     struct raw_frame *frame);

@@ -19,6 +19,15 @@ struct start {
 	uint64_t link;
 };
 
+/* At the first instruction of a lua_Alloc: (userdata, block, old size, new size). */
+static __always_inline struct allocator_call allocator_call(void)
+{
+	const struct pt_regs *registers = user_registers();
+
+	return (struct allocator_call){ registers->ip, registers->si ? registers->dx : 0,
+					registers->cx };
+}
+
 static __always_inline void take_registers(struct walk *walk)
 {
 	const struct pt_regs *registers = user_registers();
@@ -155,7 +164,7 @@ static __always_inline bool start_in_helper(struct walk *walk, struct start *sta
 
 static __always_inline bool guess_start(struct walk *walk, struct start *start)
 {
-	const int32_t state = (int32_t)view_u64(&walk->views, walk->thread.global + walk->vm.state);
+	const int32_t state = walk->out.state;
 
 	if (start_in_trace(walk, state, start))
 		return true;

@@ -36,7 +36,6 @@
 #define THREAD_TO_JIT_BASE 16U
 /* The states are ~0 for the interpreter, some more in Tarantool, then C, the collector and exit. */
 #define STATE_INTERPRETER (-1)
-#define STATES_FROM_C_TO_EXIT 2
 #define LOWEST_STATE (-16)
 
 /* Moves past the next occurrence of `pattern`. */
@@ -144,7 +143,7 @@ static bool find_state(struct span code, struct layout *layout)
 		if (displacement == field && value >= LOWEST_STATE)
 			lowest = MIN(lowest, value);
 	}
-	layout->state_in_c = lowest + (layout->traces ? STATES_FROM_C_TO_EXIT : 0);
+	layout->state_in_c = lowest + (layout->traces ? LJ_STATES_FROM_C_TO_EXIT : 0);
 	return to_field(layout, field, &layout->state);
 }
 
