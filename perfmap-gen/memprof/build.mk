@@ -1,1 +1,1 @@
-$(eval $(call program,memprof,$(wildcard perfmap-gen/memprof/*.c),))
+$(eval $(call program,memprof,$(call sources,perfmap-gen/memprof),))

@@ -1,7 +1,7 @@
 #include "lib/base/file.h"
 #include "lib/cli/message.h"
 #include "lib/cli/options.h"
-#include "perfmap-gen/memprof/convert.h"
+#include "perfmap-gen/memprof/output/convert.h"
 
 static const char help[] =
 	"usage: perfmap-memprof [--format FORMAT] [OPTION]... [FILE]\n"

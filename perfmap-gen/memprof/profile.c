@@ -1,7 +1,7 @@
 #include "perfmap-gen/memprof/profile.h"
 
 #include "lib/cli/message.h"
-#include "perfmap-gen/memprof/weave.h"
+#include "perfmap-gen/memprof/sysprof/merge_stacks.h"
 
 #include <inttypes.h>
 
@@ -38,6 +38,7 @@ void profile_free(struct profile **pointer)
 	sites_deinit(&profile->sites);
 	heap_deinit(&profile->heap);
 	stacks_deinit(&profile->stacks);
+	vec_deinit(&profile->draft);
 	free(profile);
 	*pointer = NULL;
 }
@@ -64,7 +65,8 @@ static bool take_sample(struct profile *profile, struct pass *pass, struct error
 	if (!pass->sample.present)
 		return true;
 	if (profile->goal == GOAL_WEIGHTS)
-		return stacks_add_sample(&profile->stacks, &profile->sites, &pass->sample, err);
+		return stacks_add_sample(&profile->stacks, &profile->draft, &profile->sites,
+					 &pass->sample, err);
 	vec_for_each(frame, &pass->sample.lua)
 		if (frame->kind == FRAME_C &&
 		    !natives_note_entry(&profile->symtab.natives, frame->function))
@@ -118,6 +120,6 @@ bool profile_finish(struct profile *profile, struct error *err)
 	return libraries_load_symbols(&profile->libraries, &profile->symtab.natives, err) &&
 	       functions_list(&profile->functions, &profile->symtab.natives, &profile->libraries,
 			      err) &&
-	       (!stacks_count(&apart) || weave_stacks(&apart, &profile->sites, &profile->functions,
+	       (!stacks_count(&apart) || merge_stacks(&apart, &profile->sites, &profile->functions,
 						      profile->lua_only, &profile->stacks, err));
 }

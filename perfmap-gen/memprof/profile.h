@@ -2,10 +2,10 @@
 #ifndef PERFMAP_MEMPROF_PROFILE_H
 #define PERFMAP_MEMPROF_PROFILE_H
 
-#include "perfmap-gen/memprof/extents.h"
-#include "perfmap-gen/memprof/functions.h"
-#include "perfmap-gen/memprof/heap.h"
-#include "perfmap-gen/memprof/stacks.h"
+#include "perfmap-gen/memprof/heap/heap.h"
+#include "perfmap-gen/memprof/symbols/c_functions.h"
+#include "perfmap-gen/memprof/symbols/extents.h"
+#include "perfmap-gen/memprof/sysprof/stacks.h"
 
 /* The most that any format needs is kept only if it is asked for. */
 enum profile_goal {
@@ -25,7 +25,8 @@ struct profile {
 	struct extents extents;
 	struct sites sites;
 	struct heap heap;
-	struct stacks stacks; /* of sites, with Lua and host frames woven together */
+	struct stacks stacks; /* of sites, with Lua and host frames merged */
+	stack_draft draft;
 };
 
 /* NULL when memory runs out. */

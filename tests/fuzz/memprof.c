@@ -1,5 +1,5 @@
 /* Seeds: streams/seeds/v*.bin streams/seeds/ljp*.bin */
-#include "perfmap-gen/memprof/convert.h"
+#include "perfmap-gen/memprof/output/convert.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <ftw.h>

@@ -1,6 +1,6 @@
 #include "lib/base/file.h"
-#include "perfmap-gen/memprof/numbers.h"
 #include "perfmap-gen/memprof/profile.h"
+#include "perfmap-gen/memprof/stream/numbers.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
