@@ -5,27 +5,9 @@
 load helpers
 load record
 
-# Every process below the given one.
-descendants() {
-	local child
-
-	for child in $(children_of "$1"); do
-		echo "$child"
-		descendants "$child"
-	done
-}
-
-perf_below() {
-	local pid
-
-	for pid in $(descendants "$1"); do
-		if [ "$(cat "/proc/$pid/comm")" = perf ]; then echo "$pid"; fi
-	done
-}
-
 @test "record: Ctrl-C to the whole group leaves a resolved file, and the target runs on" {
 	start_node
-	start_recording -p "$TARGET" -- sleep 100
+	start_recording --via ptrace -p "$TARGET" -- sleep 100
 	kill -INT -- "-$RECORD"
 	recording_ends_with 0
 	names JS:earlyWork 70
@@ -35,7 +17,7 @@ perf_below() {
 @test "record: SIGTERM does too, and logging that was on before stays on" {
 	start_node
 	perfmap-inject "$TARGET"
-	start_recording -p "$TARGET"
+	start_recording --via ptrace -p "$TARGET"
 	kill -TERM "$RECORD"
 	recording_ends_with 0
 	names JS:earlyWork 70
@@ -55,7 +37,7 @@ perf_below() {
 
 @test "record: ends when the target exits, and does not wait for the timer" {
 	start_node
-	start_recording -p "$TARGET" -- sleep 1000
+	start_recording --via ptrace -p "$TARGET" -- sleep 1000
 	kill -KILL "$TARGET"
 	recording_ends_with 0
 	names JS:earlyWork 70
@@ -63,7 +45,7 @@ perf_below() {
 
 @test "record: if perf is killed, what it wrote is resolved" {
 	start_node
-	start_recording -p "$TARGET"
+	start_recording --via ptrace -p "$TARGET"
 	kill -KILL "$(perf_below "$RECORD")"
 	recording_ends_with 3
 	names JS:earlyWork 70
@@ -72,7 +54,7 @@ perf_below() {
 
 @test "record: after SIGKILL perf still finishes its file, and logging stops" {
 	start_node
-	start_recording -p "$TARGET"
+	start_recording --via ptrace -p "$TARGET"
 	helpers=$(children_of "$RECORD")
 	kill -KILL -- "-$RECORD"
 	for pid in $helpers; do wait_until is_gone "$pid"; done
@@ -83,17 +65,29 @@ perf_below() {
 
 @test "record: if every process of ours is killed, the lease ends the logging" {
 	start_node
-	start_recording --lease 2 -p "$TARGET"
+	start_recording --via ptrace --lease 2 -p "$TARGET"
 	logging_is on "$TARGET"
 	end_tree "$RECORD"
 	wait_until logging_is off "$TARGET"
+}
+
+@test "record: Ctrl-Z does not leave perf running, and fg finishes the recording" {
+	start sh -c 'while :; do :; done'
+	start_recording -p "$PID" -- sleep 1000
+	perf=$(perf_below "$RECORD")
+	kill -STOP -- "-$RECORD"
+	wait_until is_gone "$perf"
+	kill -CONT -- "-$RECORD"
+	recording_ends_with 3
+	grep -q suspended "$LOG"
+	names __libc_start_main 60
 }
 
 @test "record: stops before the disk is full, with room left to resolve" {
 	start_node
 	mkdir small
 	run -3 unshare -m sh -c "mount -t tmpfs -o size=24m none small &&
-		perfmap-record -F 999 -o small/perf.data -p $TARGET -- sleep 100
+		perfmap-record --via ptrace -F 999 -o small/perf.data -p $TARGET -- sleep 100
 		status=\$?; cp small/perf.data .; exit \$status"
 	contains "$output" 'the disk is nearly full'
 	names JS:earlyWork 70

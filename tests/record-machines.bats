@@ -19,7 +19,7 @@ teardown() {
 		mount -t tmpfs -o ro,noexec none /tmp
 		exec ${AS_USER[*]} /mnt/node /mnt/on-demand.js"
 	read -r inner < <(children_of "$PID"; echo)
-	start_recording -p "$inner"
+	start_recording --via ptrace -p "$inner"
 	kill -KILL "$inner"
 	recording_ends_with 0
 	end_processes
@@ -35,15 +35,10 @@ teardown() {
 }
 
 @test "record --cgroup-of: takes the processes of that cgroup and no other" {
-	read -r _ controller path < <(grep -E '^[0-9]+:pids:' /proc/self/cgroup | tr : ' ') ||
-		path=$(sed -n 's/^0:://p' /proc/self/cgroup)
-	CGROUP=/sys/fs/cgroup/$controller$path/perfmap-test-$$
-	mkdir "$CGROUP"
-	# shellcheck disable=SC2016
-	inside=(sh -c 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$CGROUP")
+	make_cgroup
 	start_ready node "$WORKLOADS/on-demand.js"
-	start_node "${inside[@]}"
-	start_ready "${inside[@]}" luajit "$WORKLOADS/busy-for.lua" 60000
+	start_node "${IN_CGROUP[@]}"
+	start_ready "${IN_CGROUP[@]}" luajit "$WORKLOADS/busy-for.lua" 60000
 	perfmap-record -F 499 --cgroup-of "$TARGET" -- sleep 0.7
 	[ "$(perf script -G -F pid | sort -un | xargs)" = "$(printf '%s\n' "$TARGET" "$PID" | sort -n | xargs)" ]
 	names JS:earlyWork 15
@@ -63,7 +58,7 @@ with_sudo() {
 	mkdir -m 700 private
 	cp "$(command -v node)" private
 	PATH=$WORK/private:$PATH start_node
-	with_sudo perfmap-record --sudo -F 999 -p "$TARGET" -- sleep 0.4
+	with_sudo perfmap-record --sudo --via ptrace -F 999 -p "$TARGET" -- sleep 0.4
 	[ -z "$(find perf.data* ! -user 65534)" ]
 	"${AS_USER[@]}" perf report --stdio -g none >shown
 	grep -q JS:earlyWork shown

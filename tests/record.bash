@@ -39,6 +39,36 @@ adopt_recorded() {
 	done
 }
 
+# Every process below the given one.
+descendants() {
+	local child
+
+	for child in $(children_of "$1"); do
+		echo "$child"
+		descendants "$child"
+	done
+}
+
+perf_below() {
+	local pid
+
+	for pid in $(descendants "$1"); do
+		if [ "$(cat "/proc/$pid/comm")" = perf ]; then echo "$pid"; fi
+	done
+}
+
+# Sets CGROUP, for the test's teardown to remove, and IN_CGROUP, a prefix that runs a command in it.
+make_cgroup() {
+	local controller path
+
+	read -r _ controller path < <(grep -E '^[0-9]+:pids:' /proc/self/cgroup | tr : ' ') ||
+		path=$(sed -n 's/^0:://p' /proc/self/cgroup)
+	CGROUP=/sys/fs/cgroup/$controller$path/perfmap-test-$$
+	mkdir "$CGROUP"
+	# shellcheck disable=SC2016,SC2034
+	IN_CGROUP=(sh -c 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$CGROUP")
+}
+
 logging_is() { [[ $(perfmap-inject --status "$2") == "$2 $1 "* ]]; }
 
 # names PATTERN PERCENT [FILE]: more than that share of the samples have such a frame.

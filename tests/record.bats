@@ -103,7 +103,7 @@ load record
 
 @test "record --dry-run: prints the commands, lets the user's options win, and touches nothing" {
 	start_node
-	run -0 perfmap-record --dry-run -g -p "$TARGET" -o 'my file' -- sleep 1
+	run -0 perfmap-record --dry-run --via ptrace -g -p "$TARGET" -o 'my file' -- sleep 1
 	contains "$output" "perf record -k mono --call-graph dwarf,32768"
 	contains "$output" " -F 99 "
 	contains "$output" "perfmap-inject -q --lease"
@@ -147,7 +147,7 @@ load record
 	done
 	perfmap-record -q -o - -F 999 -p "$TARGET" -- sleep 0.3 >piped
 	holds "$(perfmap-fold -i piped | grep -c JS:earlyWork) > 0"
-	perfmap-record -q -o piece --switch-output=4M -F 999 -p "$TARGET" -- sleep 0.7
+	perfmap-record -q --via ptrace -o piece --switch-output=4M -F 999 -p "$TARGET" -- sleep 0.7
 	pieces=(piece.*[0-9])
 	names JS:earlyWork 70 "${pieces[0]}"
 }

@@ -261,6 +261,13 @@ static bool check_conflicts(const struct settings *settings, struct error *err)
 	if (settings->no_bpf && (settings->route == ROUTE_READ || settings->alloc))
 		return error_set(err, "%s needs BPF, which --no-bpf turns off",
 				 settings->alloc ? "--alloc" : "--via read");
+	if (settings->alloc && settings_launch(settings))
+		return error_set(err,
+				 "--alloc needs a process that is running already: give -p PID");
+	if (settings->alloc && (settings->perf.delay || settings->perf.control))
+		return error_set(
+			err,
+			"--alloc turns the event on and off itself: leave out -D and --control");
 	if (settings->alloc && (settings->off_cpu || settings->perf.events.count))
 		return error_set(err, "--alloc chooses the event: leave out %s",
 				 settings->off_cpu ? "--off-cpu" : "-e");

@@ -22,8 +22,7 @@ static bool choose_allocation_event(struct sampler *sampler, struct error *err)
 		    (targets_runtimes(sampler->targets) & runtimes[i]->id))
 			return runtimes[i]->allocation_event(sampler->targets, &sampler->events,
 							     err);
-	error_set(err, "--alloc: no target has a runtime whose allocations can be sampled");
-	return error_hint(err, "it needs a process that is running already; see perfmap-record(1)");
+	return error_set(err, "--alloc: no target has a runtime whose allocations can be sampled");
 }
 
 bool sampler_init(struct sampler *sampler, const struct settings *settings,
@@ -159,7 +158,10 @@ static bool start(struct sampler *sampler, bool is_trial, struct error *err)
 		sampler->misused = err->code == EINVAL;
 		if ((adjustments == MOST_ADJUSTMENTS || !adjust(sampler, err)) &&
 		    sampler->targets->all.count)
-			return false;
+			return sampler->settings->alloc && !err->code &&
+			       error_hint(
+				       err,
+				       "--alloc needs a free hardware breakpoint, which some virtual machines lack");
 	}
 	return error_set(err, "no process is left to record");
 }

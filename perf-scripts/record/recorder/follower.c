@@ -135,6 +135,13 @@ pid_t follower_next_failure(struct follower *follower, uint64_t deadline)
 	return 0;
 }
 
+bool follower_has_ended(const struct follower *follower)
+{
+	struct pollfd event = { .fd = follower->channel, .events = POLLRDHUP };
+
+	return poll(&event, 1, 0) > 0;
+}
+
 void follower_finish(struct follower *follower)
 {
 	char line[LINE_SIZE];

@@ -41,6 +41,8 @@ bool follower_add(struct follower *follower, pid_t pid);
 /* The next PID that could not be followed, or 0. Until `deadline` it waits for missing answers. */
 pid_t follower_next_failure(struct follower *follower, uint64_t deadline);
 
+bool follower_has_ended(const struct follower *follower);
+
 /* Returns once its files are complete. */
 void follower_finish(struct follower *follower);
 

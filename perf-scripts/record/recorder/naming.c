@@ -88,7 +88,8 @@ static void explain(const struct naming *naming, struct namer *namer, const stru
 	const struct process *process = &target->process;
 	bool is_its_own = namer->reads && (target->unreadable & runtime->id);
 
-	if (target->is_familiar || (namer->has_explained && !is_its_own))
+	if (target->is_familiar || (naming->settings->alloc && !runtime->allocation_event) ||
+	    (namer->has_explained && !is_its_own))
 		return;
 	namer->has_explained = true;
 	if (!runtime->follower && !runtime->agent)
@@ -120,7 +121,7 @@ static void hand_over(struct naming *naming, struct namer *namer, struct target 
 		explain(naming, namer, target);
 		if (namer->agents)
 			namer->runtime->agent->add(namer->agents, target);
-		else if (namer->runtime->follower)
+		else if (route_prefers_follower(namer->runtime, naming->settings))
 			naming->targets->missed_one |= target->named;
 	}
 	target->handed_over |= namer->runtime->id;
@@ -141,7 +142,25 @@ static void collect_failures(const struct naming *naming, struct namer *namer, u
 	}
 }
 
-/* A child gets the walker of its parent's event only as it is forked, so none can start late. */
+/*
+ * A child inherits the BPF program of its parent's event only as it is forked. So where children
+ * may bring any runtime, one follower must be there from the start. The others join its program.
+ */
+static void prepare_for_children(struct naming *naming)
+{
+	struct namer *first = NULL;
+
+	for_each_namer(namer, naming)
+	{
+		if (namer->follower.has_walker)
+			return;
+		if (namer->reads && !namer->follower.started && (!first || namer->follower.channel))
+			first = namer;
+	}
+	if (first)
+		start_follower(naming, first);
+}
+
 void naming_start_followers(struct naming *naming, pid_t perf)
 {
 	uint64_t deadline;
@@ -149,8 +168,6 @@ void naming_start_followers(struct naming *naming, pid_t perf)
 	naming->perf = perf;
 	for_each_namer(namer, naming)
 	{
-		if (namer->reads && naming->targets->follow)
-			start_follower(naming, namer);
 		vec_for_each(target, &naming->targets->all) {
 			if (!is_due(namer, target))
 				continue;
@@ -160,8 +177,17 @@ void naming_start_followers(struct naming *naming, pid_t perf)
 				target->unreadable |= namer->runtime->id;
 		}
 	}
+	if (naming->targets->follow)
+		prepare_for_children(naming);
 	deadline = monotonic_ns() + SLOW_FOLLOWER;
 	for_each_namer(namer, naming) collect_failures(naming, namer, deadline);
+}
+
+bool naming_has_walker(const struct naming *naming)
+{
+	for_each_namer(namer, naming) if (namer->follower.has_walker &&
+					  !follower_has_ended(&namer->follower)) return true;
+	return false;
 }
 
 void naming_stop_followers(struct naming *naming)

@@ -34,6 +34,9 @@ bool naming_needs_follower(const struct naming *naming);
 /* Attaches the followers to this perf, and waits a while until they have found the targets. */
 void naming_start_followers(struct naming *naming, pid_t perf);
 
+/* Whether some follower is still walking stacks. */
+bool naming_has_walker(const struct naming *naming);
+
 /* Ends them, so that they can be started again on another perf. */
 void naming_stop_followers(struct naming *naming);
 

@@ -88,6 +88,16 @@ static bool wait_for_agents(struct recorder *recorder, struct error *err)
 	return true;
 }
 
+/* Under --alloc every allocation traps, except that the walker keeps the event off most of the
+ * time. */
+static bool is_throttled(const struct recorder *recorder, struct error *err)
+{
+	if (!recorder->settings->alloc || naming_has_walker(&recorder->naming))
+		return true;
+	error_set(err, "--alloc cannot go on without the BPF walker, which bounds its cost");
+	return geteuid() != 0 && error_hint(err, "add --sudo");
+}
+
 /* Samples that were taken before the walkers are attached would lack their stacks. */
 static bool start_perf(struct recorder *recorder, struct error *err)
 {
@@ -95,7 +105,7 @@ static bool start_perf(struct recorder *recorder, struct error *err)
 	if (!sampler_start(&recorder->sampler, err))
 		return false;
 	naming_start_followers(&recorder->naming, recorder->sampler.perf.pid);
-	return true;
+	return is_throttled(recorder, err);
 }
 
 static bool is_launch(const struct recorder *recorder)
@@ -161,18 +171,19 @@ static bool is_stopped(const struct process *process)
 }
 
 /* Ctrl-Z does not reach us. A launched command that it stopped too is worth waiting for. */
-static bool is_abandoned(struct recorder *recorder)
+static bool is_attended(struct recorder *recorder, struct error *err)
 {
 	uint64_t now = monotonic_ns();
 	const struct target *command;
 
 	if (now - recorder->front_ran < LONGEST_TICK)
-		return false;
+		return true;
 	command = targets_find(&recorder->targets, recorder->arguments->command);
 	if (!is_stopped(&recorder->front) ||
 	    (command && is_stopped(&command->process) && !recorder->settings->perf.own_targets))
 		recorder->front_ran = now;
-	return now - recorder->front_ran > LONGEST_SUSPENSION;
+	return now - recorder->front_ran <= LONGEST_SUSPENSION ||
+	       error_set(err, "suspended, so sampling has ended; fg finishes the recording");
 }
 
 /* One look at everything. False when the recording is over. */
@@ -183,9 +194,8 @@ static bool tend(struct recorder *recorder)
 	targets_refresh(&recorder->targets);
 	naming_work(&recorder->naming);
 	meter_show(&recorder->meter);
-	if (!meter_has_room(&recorder->meter, &err) ||
-	    (is_abandoned(recorder) &&
-	     !error_set(&err, "suspended, so sampling has ended; fg finishes the recording"))) {
+	if (!meter_has_room(&recorder->meter, &err) || !is_attended(recorder, &err) ||
+	    !is_throttled(recorder, &err)) {
 		cli_report(&err);
 		recorder->cut_short = true;
 		return false;

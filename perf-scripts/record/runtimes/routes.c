@@ -9,7 +9,7 @@
 
 bool route_prefers_follower(const struct runtime_support *runtime, const struct settings *settings)
 {
-	if (!runtime->follower)
+	if (!runtime->follower || (settings->alloc && !runtime->allocation_event))
 		return false;
 	if (!runtime->agent || settings->route == ROUTE_READ)
 		return true;
@@ -35,7 +35,7 @@ bool route_has_follower(const struct runtime_support *runtime, const struct sett
 
 bool route_has_agent(const struct runtime_support *runtime, const struct settings *settings)
 {
-	return runtime->agent && settings->route != ROUTE_READ;
+	return runtime->agent && settings->route != ROUTE_READ && !settings->alloc;
 }
 
 static uint32_t stack_dump_of(const struct runtime_support *runtime,
