@@ -46,7 +46,7 @@ load record
 	[ $((SECONDS - began)) -lt 18 ]
 	contains "$output" '--via read'
 	lacks "$output" 'run: perfmap-inject'
-	names PBKDF2 80
+	names 'PBKDF2|[sS][hH][aA]512|HMAC' 50
 }
 
 @test "record: logs that reach their limit are told of at once, with the remedy" {

@@ -34,7 +34,7 @@ named_share() {
 
 @test "record --every: the windows add up to a plain recording, through a Node restart and an nginx reload" {
 	start_nginx 1 jit 0
-	load_nginx /
+	load_nginx /quota
 	mkfifo again
 	start_ready sh -c 'node "$0" & read -r _ <again; kill $!; node "$0"' "$WORKLOADS/on-demand.js"
 	supervisor=$PID
@@ -145,7 +145,7 @@ named_share() {
 	sed "s|/usr/bin/|$BUILD/bin/|; /^Documentation/d" "$unit" >perfmap@.service
 	run -0 systemd-analyze verify "$WORK/perfmap@shop.service"
 	lacks "$output" perfmap
-	systemd-analyze security --offline=true --threshold=40 "$WORK/perfmap@.service"
+	systemd-analyze security --offline=true --threshold=40 "$WORK/perfmap@.service" >/dev/null
 	rights=$(sed -n 's/^CapabilityBoundingSet=//p' "$unit" | tr 'A-Z ' 'a-z,' | sed 's/cap_/+/g')
 	open_to_user
 	start_node "${AS_USER[@]}"
