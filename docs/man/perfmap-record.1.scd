@@ -123,7 +123,7 @@ will cost names gets a warning.
 |  *-F* (*--freq*) 99; 999 for a command, 49 with *--every*
 :  It stays 99 with *-a*. Tracepoints and *--off-cpu* record every event instead.
 |  *--call-graph dwarf*
-:  With 2 KiB of stack for a Node that is read, since the walker goes on from there; 32 KiB with its agent, since the event loop alone takes 15; and 16 KiB otherwise. A bare *-g* means this too.
+:  With 512 bytes of stack if all that runs is Node that is read, since the walker goes on from there; 32 KiB with its agent, since the event loop alone takes 15; and 16 KiB otherwise. A bare *-g* means this too.
 |  *-m*
 :  Half a second of samples, as far as memory may be locked.
 
@@ -225,7 +225,7 @@ perfmap-record --unit shop --every 60 --keep 1440 -o /var/lib/perfmap/shop
 
 # OVERHEAD
 
-Each sample copies the stack dump. At 99 Hz a busy thread adds 0.25 MB a second to
+Each sample copies the stack dump. At 99 Hz a busy thread adds 0.1 MB a second to
 _FILE.raw_ if it is a Node that is read, 1.6 MB if it is Lua or native, and 3.2 MB
 with the agent, whose attach also pauses Node once; see *perfmap-inject*(1).
 *-z* makes that many times smaller, for some of perf's CPU

@@ -6,6 +6,8 @@
 
 /* For programs of no runtime that we know. */
 #define NATIVE_STACK_DUMP (16 * KIB)
+/* A process with less CPU time than this, in hundredths of a second, has hardly run. */
+#define BUSY_TICKS 10
 
 bool route_prefers_follower(const struct runtime_support *runtime, const struct settings *settings)
 {
@@ -58,9 +60,9 @@ uint32_t routes_stack_dump(const struct settings *settings, const struct targets
 	for (size_t i = 0; runtimes[i]; i++)
 		if (expected & runtimes[i]->id)
 			dump = MAX(dump, stack_dump_of(runtimes[i], settings, targets));
-	/* A supervisor that was only found on the way need not make every sample large. */
+	/* A shell or an init that only waits for its children need not make every sample large. */
 	vec_for_each(target, &targets->all)
-		if (target->named && !target->runtimes && !targets->follow)
+		if (!target->runtimes && (!targets->follow || target->cpu >= BUSY_TICKS))
 			dump = MAX(dump, NATIVE_STACK_DUMP);
 	return dump ? dump : NATIVE_STACK_DUMP;
 }
