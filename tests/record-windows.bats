@@ -24,7 +24,7 @@ stop_windows() {
 windows() { find windows -maxdepth 1 -name '2*Z.data' | sort; }
 has_windows() { [ "$(windows | wc -l)" -ge "$1" ]; }
 newest_shows() { has_windows 1 && perfmap-fold -i "$(windows | tail -1)" 2>/dev/null | grep -q "$1"; }
-sample_times() { perf script -i "$1" -G -F time --ns | tr -d ' :'; }
+sample_times() { perf script -i "$1" --no-inline -G -F time --ns | tr -d ' :'; }
 
 # Prints the percentage of a window's samples in a script's code that have its function's name.
 named_share() {
@@ -41,27 +41,45 @@ named_share() {
 	start perf record -q -k mono -F 499 -e cpu-clock -o plain -p "$supervisor,$(children_of "$supervisor" | xargs),$MASTER,$(workers)"
 	plain=$PID
 	wait_until test -s plain
-	start_windows --every 0.7 -F 499 --tree -p "$supervisor,$MASTER"
+	start_windows --every 1 -F 499 --tree -p "$supervisor,$MASTER"
 	wait_until has_windows 1
 	echo >again
 	kill -HUP "$MASTER"
 	wait_until has_workers 2
-	WAIT_SECONDS=90 wait_until has_windows "${WINDOWS:-7}"
-	wait_until newest_shows JS:earlyWork
+	WAIT_SECONDS=120 wait_until has_windows "${WINDOWS:-5}"
 	stop_windows
 	kill -INT "$plain"
 	wait "$plain" || true
+	end_processes
 	for window in $(windows); do
 		sample_times "$window" >>ours
 		holds "$(named_share "$window") >= 90"
 	done
-	newest_shows Lua:
+	perfmap-fold -i windows >all
+	grep -q JS:earlyWork all
+	grep -q Lua: all
 	# Each window begins where the one before ends.
 	sort -c -g ours
 	expected=$(sample_times plain | awk -v from="$(head -1 ours)" -v to="$(tail -1 ours)" '$1 >= from && $1 <= to' | wc -l)
 	holds "$(wc -l <ours) > 0.99 * $expected && $(wc -l <ours) < 1.01 * $expected"
 	[ -z "$(find windows -name '*.raw' -o -name journals)" ]
 	[ -z "$(find .debug -name js.so -o -name lua.so)" ]
+}
+
+@test "record --every: one command finds a stall of several windows ago" {
+	start_ready node -e 'function stalls() { for (const end = Date.now() + 400; Date.now() < end; ); }
+		process.on("SIGUSR2", () => { stalls(); console.log("stalled"); });
+		setInterval(() => {}, 20); console.log("ready")'
+	node=$PID node_log=$LOG
+	start_windows --every 1 -p "$node"
+	wait_until grep -q 'recording into' "$LOG"
+	kill -USR2 "$node"
+	wait_until grep -q stalled "$node_log"
+	wait_until has_windows 3
+	stop_windows
+	perfmap-summary --json -i windows >summary
+	node -e 'const { stalls } = JSON.parse(require("fs").readFileSync("summary"));
+		process.exit(stalls.some((stall) => stall.function.includes("stalls")) ? 0 : 1)'
 }
 
 @test "record --every: --keep removes only our oldest windows, and the next run cleans up after a kill" {

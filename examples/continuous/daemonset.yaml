@@ -26,11 +26,14 @@ spec:
             - --output=/profiles
             - --exec
             - >-
-              perfmap-export --format pprof -i "$1" -o /tmp/window.pb.gz &&
-              perfmap-push --url "$PYROSCOPE_URL" --name perfmap --label node="$NODE" /tmp/window.pb.gz
+              perfmap-export --format pprof -i "$1" |
+              perfmap-push --url "$PYROSCOPE_URL" --name perfmap --label node="$NODE" -
           env:
             - name: PYROSCOPE_URL
               value: http://pyroscope.monitoring:4040
+            # What could not be sent waits here.
+            - name: STATE_DIRECTORY
+              value: /profiles
             - name: NODE
               valueFrom:
                 fieldRef: { fieldPath: spec.nodeName }
