@@ -74,11 +74,15 @@ static void start_follower(struct naming *naming, struct namer *namer)
 static const char *why_not_read(const struct naming *naming, const struct namer *namer,
 				const struct target *target)
 {
+	if (naming->settings->no_bpf && !namer->reads)
+		return "--no-bpf forbids reading it from outside";
+	if (geteuid() != 0 && !namer->reads)
+		return naming->settings->windows.length
+			       ? "reading it from outside takes root"
+			       : "reading it from outside takes BPF: add --sudo";
 	if (target->unreadable & namer->runtime->id)
 		return "it cannot be read from outside";
-	if (naming->settings->no_bpf)
-		return "--no-bpf forbids reading it from outside";
-	return "reading it from outside takes root, or CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE";
+	return "reading it from outside takes CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE";
 }
 
 /* Says, before the process is entered, that it is not read as the user may expect. */
@@ -121,7 +125,7 @@ static void hand_over(struct naming *naming, struct namer *namer, struct target 
 		explain(naming, namer, target);
 		if (namer->agents)
 			namer->runtime->agent->add(namer->agents, target);
-		else if (route_prefers_follower(namer->runtime, naming->settings))
+		else if (target->unreadable & namer->runtime->id)
 			naming->targets->missed_one |= target->named;
 	}
 	target->handed_over |= namer->runtime->id;

@@ -3,6 +3,7 @@
 #define RUNTIME_TABLE(X)  \
 	X(node_support)   \
 	X(luajit_support) \
+	X(lua_support)    \
 	X(bun_support)    \
 	X(deno_support)
 
