@@ -233,7 +233,7 @@ time. Watching for new processes takes at most about 3% of a CPU.
 
 # LIMITS
 
-x86-64 and Linux 5.6 or later, and perf 5.12 or later. A stack dump holds at most
+_docs/systems.md_ has the CPUs, kernels and perfs that are covered. A stack dump holds at most
 65,528 bytes (*--call-graph dwarf,65528*); a deeper stack loses its outer frames.
 
 A process that starts during the recording is noticed within about 10 ms under a

@@ -63,9 +63,6 @@ static void fill_standard_streams(void)
 
 static bool find_perf(const char *name, char **path, struct error *err)
 {
-#ifndef __x86_64__
-	return error_set(err, "recording needs x86-64; the tools that read files work on this CPU");
-#endif
 	*path = find_program(name);
 	if (*path)
 		return true;

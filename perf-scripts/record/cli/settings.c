@@ -180,6 +180,9 @@ static bool take(struct settings *settings, const struct known_option *option, c
 		words_add(&settings->perf.events, value);
 		return true;
 	default:
+		if (option->key == KEY_DELAY || option->key == KEY_CONTROL ||
+		    option->key == KEY_SEVERAL_FILES)
+			settings->perf.timing = option->name;
 		note_flag(settings, option->key);
 		return note_perf_option(settings, option->key, value, err);
 	}
@@ -248,10 +251,11 @@ static bool check_windows(const struct settings *settings, struct error *err)
 		error_set(err, "--sudo would ask for a password at each window of --every");
 		return error_hint(err, "put sudo before the whole command instead");
 	}
-	return !(perf->several_files || perf->clock || perf->delay || perf->control) ||
-	       error_set(err,
-			 "--every starts and ends each perf itself, on its own clock: leave "
-			 "out --switch-output, --timestamp-filename, --control, -D and -k");
+	return !(perf->timing || perf->clock) ||
+	       error_set(
+		       err,
+		       "--every starts and ends each perf itself, on its own clock: leave out --%s",
+		       perf->timing ? perf->timing : "clockid");
 }
 
 static bool check_conflicts(const struct settings *settings, struct error *err)
@@ -264,10 +268,9 @@ static bool check_conflicts(const struct settings *settings, struct error *err)
 	if (settings->alloc && settings_launch(settings))
 		return error_set(err,
 				 "--alloc needs a process that is running already: give -p PID");
-	if (settings->alloc && (settings->perf.delay || settings->perf.control))
-		return error_set(
-			err,
-			"--alloc turns the event on and off itself: leave out -D and --control");
+	if (settings->alloc && settings->perf.timing)
+		return error_set(err, "--alloc turns the event on and off itself: leave out --%s",
+				 settings->perf.timing);
 	if (settings->alloc && (settings->off_cpu || settings->perf.events.count))
 		return error_set(err, "--alloc chooses the event: leave out %s",
 				 settings->off_cpu ? "--off-cpu" : "-e");

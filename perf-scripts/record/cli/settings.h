@@ -18,6 +18,7 @@ struct perf_choices {
 	bool whole_machine;
 	bool several_files;
 	bool compression;
+	const char *timing; /* the name of an option that decides when perf samples, or NULL */
 };
 
 /* --via: how a runtime that has both a follower and an agent gets its names. */

@@ -21,6 +21,7 @@ bool meter_init(struct meter *meter, const struct settings *settings, const stru
 	*meter = (struct meter){
 		.files = files,
 		.raw = -1,
+		.has_z = settings->perf.compression || sampling->compresses,
 		.has_pieces = settings->perf.several_files,
 		.floor = (settings->min_free ? MIN(settings->min_free, INT64_MAX)
 					     : MIN(free / 4, COURTESY_FLOOR)) +
@@ -74,7 +75,8 @@ bool meter_has_room(struct meter *meter, struct error *err)
 		  "%s: stopped early, after %.1f s: the disk is nearly full (%" PRIu64 " MiB free)",
 		  meter->files->names.resolved, (double)(monotonic_ns() - meter->began) / 1e9,
 		  free / MIB);
-	return error_hint(err, "record elsewhere with -o, or less with a lower -F or with -z");
+	return error_hint(err, "record elsewhere with -o, or less with a lower -F%s",
+			  meter->has_z ? "" : " or with -z");
 }
 
 static void count_samples(struct meter *meter, int fd, uint64_t size)

@@ -17,7 +17,7 @@ struct meter {
 	uint64_t samples;
 	bool compressed; /* samples cannot be counted */
 	struct progress progress;
-	bool has_pieces;
+	bool has_pieces, has_z;
 };
 
 /* Fails if there is no room to begin. */

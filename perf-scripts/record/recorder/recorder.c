@@ -38,6 +38,7 @@ struct recorder {
 	struct process front;
 	uint64_t front_ran; /* when it was last seen not to be stopped */
 	int signals;
+	bool continues; /* an earlier window has tried perf, and given its hints */
 	bool cut_short;
 };
 
@@ -118,7 +119,7 @@ static bool start_sampling(struct recorder *recorder, struct error *err)
 {
 	struct naming *naming = &recorder->naming;
 
-	if (naming_needs_agent(naming) && !recorder->targets.all.items[0].is_familiar &&
+	if (naming_needs_agent(naming) && !recorder->continues &&
 	    !sampler_try(&recorder->sampler, err))
 		return false;
 	if (!wait_for_agents(recorder, err) || !start_perf(recorder, err))
@@ -150,6 +151,17 @@ static bool begin(struct recorder *recorder, struct error *err)
 	       sampler_enable(&recorder->sampler, err);
 }
 
+/* Under --sudo, what perf and the followers write is root's at first. */
+static void give_files(const struct files *files)
+{
+	const struct bundle *bundle = &files->bundle;
+
+	if (bundle->user != geteuid() && !tree_give(bundle->fd, ".", bundle->user, bundle->group))
+		cli_warn("cannot give %s to user %u: %s", files->names.raw, bundle->user,
+			 strerror(errno));
+}
+
+/* The other half moves perf's output out of the folder as soon as it hears from us. */
 static void announce(struct recorder *recorder)
 {
 	if (speaks(recorder))
@@ -158,6 +170,7 @@ static void announce(struct recorder *recorder)
 	/* A line that redraws itself would erase what the command writes. */
 	recorder->meter.progress.enabled &= recorder->arguments->shows_progress;
 	recorder->front_ran = monotonic_ns();
+	give_files(recorder->files);
 	file_write_all(STDOUT_FILENO, "", 1);
 }
 
@@ -220,7 +233,7 @@ static uint64_t choose_tick(const struct recorder *recorder, uint64_t now)
 static void watch(struct recorder *recorder)
 {
 	uint64_t ticks_before = targets_cpu_ticks(&recorder->targets), elapsed;
-	bool hint_is_due = !recorder->targets.follow && !recorder->targets.all.items[0].is_familiar;
+	bool hint_is_due = !recorder->targets.follow && !recorder->continues;
 	bool goes_on = true;
 
 	while (goes_on) {
@@ -252,18 +265,6 @@ static void stop_perf(struct recorder *recorder)
 		perf_relay_messages(&recorder->sampler.perf);
 }
 
-/* Under --sudo. The other half has moved perf's output out of the folder, unless it was killed. */
-static void give_files(const struct files *files)
-{
-	const struct bundle *bundle = &files->bundle;
-
-	if (bundle->user != geteuid() &&
-	    !(tree_give(bundle->fd, ".", bundle->user, bundle->group) &&
-	      tree_give(files->parent, basename(files->names.raw), bundle->user, bundle->group)))
-		cli_warn("cannot give %s to user %u: %s", files->names.raw, bundle->user,
-			 strerror(errno));
-}
-
 static bool isolate(struct recorder *recorder, struct error *err)
 {
 	sigset_t signals;
@@ -286,6 +287,7 @@ static bool find_targets(struct recorder *recorder, const struct targets *known,
 
 	if (known) {
 		*targets = *known;
+		recorder->continues = known->all.items[0].is_familiar;
 		targets_use_archive(targets, &recorder->archive);
 		return true;
 	}

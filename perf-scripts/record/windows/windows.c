@@ -16,6 +16,8 @@
 #define IDLE_PER_LOOK 500
 /* A window is cut short for a new process, or replaced after a failure, no sooner than this. */
 #define SHORTEST_CUT NS_PER_SECOND
+/* A process that stays no longer than this, such as a health check, cuts no window short. */
+#define PASSING_VISIT (500 * NS_PER_MS)
 
 struct run {
 	const struct settings *settings;
@@ -52,10 +54,10 @@ static void look_for_targets(struct run *run, uint64_t now)
 }
 
 /* perf samples only the processes that it was given and their descendants. */
-static bool has_unsampled_runtime(const struct targets *targets)
+static bool has_unsampled_runtime(const struct targets *targets, uint64_t now)
 {
 	vec_for_each(target, &targets->all)
-		if (target->joined && target->runtimes)
+		if (target->joined && target->runtimes && now > target->changed + PASSING_VISIT)
 			return true;
 	return false;
 }
@@ -67,7 +69,7 @@ static bool is_time_to_start(const struct run *run, uint64_t now)
 		return false;
 	return now >= run->due ||
 	       (!run->last_failed && now - run->last_start >= SHORTEST_CUT &&
-		(!find(run, WINDOW_SAMPLING) || has_unsampled_runtime(&run->targets)));
+		(!find(run, WINDOW_SAMPLING) || has_unsampled_runtime(&run->targets, now)));
 }
 
 /* If the very first window cannot start, the command line or the machine is wrong. */

@@ -1,3 +1,4 @@
+#include "perf-scripts/record/runtimes/luajit/cpu.h"
 #include "perf-scripts/record/runtimes/runtime.h"
 
 #define FOLLOWER "perfmap-luajit"
@@ -32,7 +33,6 @@ const struct runtime_support luajit_support = {
 	.runs_in_forks = true,
 	.follower_stack_dump = 16 * KIB,
 	.without_stack_dump = "native stacks will end at LuaJIT's VM",
-	/* Where the x86-64 interpreter keeps its state. */
-	.registers = "bx,dx,bp,sp,ip,r14",
+	.registers = LUAJIT_REGISTERS,
 	.allocation_event = allocation_event,
 };

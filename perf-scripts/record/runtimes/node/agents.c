@@ -277,6 +277,15 @@ static bool is_listing(const struct target *target)
 	return false;
 }
 
+static void explain_silence(const struct target *target)
+{
+	cli_say("%d: one of its threads has not answered the agent, as in a long native call\n"
+		"  wait longer with --timeout%s",
+		target->process.pid,
+		target->unreadable & RUNTIME_NODE ? ""
+						  : "; or, as root, --via read needs no answer");
+}
+
 static void finish_attach(struct agents *agents, struct node *node)
 {
 	const struct target *target = target_of(agents, node);
@@ -285,10 +294,7 @@ static void finish_attach(struct agents *agents, struct node *node)
 	while (!child_poll(&node->injector, &status)) {
 		if (target && !agents->settings->has_timeout && !is_listing(target) &&
 		    monotonic_ns() - node->attach_began > HOPELESS_ATTACH) {
-			cli_say("%d: one of its threads has not answered the agent, as in a long "
-				"native call\n"
-				"  as root, --via read needs no answer; or wait longer, with --timeout",
-				node->process.pid);
+			explain_silence(target);
 			kill(node->injector, SIGTERM);
 			child_wait(node->injector);
 			status = STATUS_FAILED;
