@@ -130,7 +130,7 @@ named_share() {
 	start sh -c 'while :; do :; done'
 	mkdir disk
 	start unshare -m sh -c 'mount -t tmpfs -o size=40m none disk && cd disk && exec perfmap-record \
-		--every 0.2 --exec "echo >>../ran; [ ! -e ../slow ] || sleep 1.5; exit 9" -o windows -p "$0"' "$PID"
+		--every 0.2 --exec "echo >>../ran; while [ -e ../slow ]; do sleep 0.1; done; exit 9" -o windows -p "$0"' "$PID"
 	RECORD=$PID
 	disk=/proc/$RECORD/root$WORK/disk
 	wait_until grep -q 'exec failed with status 9' "$LOG"
