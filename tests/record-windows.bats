@@ -67,7 +67,8 @@ named_share() {
 }
 
 @test "record --every: one command finds a stall of several windows ago" {
-	start_ready node -e 'function stalls() { for (const end = Date.now() + 400; Date.now() < end; ); }
+	start_ready node -e 'function stalls() {
+			for (const began = process.cpuUsage(); process.cpuUsage(began).user < 4e5; ) for (let i = 0; i < 1e6; i++); }
 		process.on("SIGUSR2", () => { stalls(); console.log("stalled"); });
 		setInterval(() => {}, 20); console.log("ready")'
 	node=$PID node_log=$LOG

@@ -119,6 +119,7 @@ static void note_outcome(struct agents *agents, struct node *node, int status)
 	/* A large heap takes a while to free, and until then its process counts as alive. */
 	if (status == STATUS_DONE || (process_flags(&target->process) & PF_EXITING))
 		return;
+	agent_journal_watch(&node->journal, &node->process);
 	if (!logs)
 		cli_warn("%d: recording it all the same, without JS names", node->process.pid);
 	agents->targets->missed_one |= target->named;
