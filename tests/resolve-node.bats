@@ -78,7 +78,7 @@ whole_stacks() {
 
 at_rest() {
 	start_at_rest
-	perfmap-inject "$PID"
+	perfmap-inject --list in-place "$PID"
 	run -1 grep -q '\*score ' "/tmp/perf-$PID.map"
 }
 

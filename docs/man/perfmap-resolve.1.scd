@@ -6,18 +6,19 @@ perfmap-resolve - name every frame of a perf recording, as it was at its sample
 
 # SYNOPSIS
 
-*perfmap-resolve* [*-i* _FILE_] [*-o* _FILE_] [*--map* [_PID_=]_FILE_]... [*--tiers*] [*--no-source-maps*] [*-q*]
+*perfmap-resolve* [*-i* _FILE_] [*-o* _FILE_] [*--frames* _VIEW_] [*--map* [_PID_=]_FILE_]... [_OPTION_]...
 
 # DESCRIPTION
 
 *perfmap-resolve* rewrites a recording so that stock perf shows JavaScript, Lua
 and other JIT code by name. Each frame is looked up at the time of its sample,
-across moved and reused code, threads, forks, execs and reused PIDs. Nothing in
-a sample changes but its frames.
+across moved and reused code, threads, forks, execs and reused PIDs. Every sample
+stays, with its time and its thread.
 
 Stack dumps (*--call-graph dwarf*) are unwound, through JIT code, signal frames
 and the vDSO, and replaced by call chains. They also tell which function an
-interpreted JavaScript frame runs.
+interpreted JavaScript frame runs. A stack that outgrew its dump, the kernel's
+limit or a record starts with *[outer frames cut]*.
 
 Named frames point into generated symbol files, _FILE.perfmap/BUILDID/js.so_,
 _lua.so_ and _other.so_. These and the binaries that frames lie in are put in
@@ -27,8 +28,9 @@ The input may be a file, a pipe or a *--threads* folder, with or without *-z*,
 with any events. Unknown records and features pass through. The output is one
 uncompressed file, or perf's pipe format if it is not a regular file.
 
-The summary on standard error gives the share of user frames that have a name,
-each cause of the rest with its remedy, any deoptimisation that
+The summary on standard error gives the share of user frames that have a name
+(for shares of time, see *perfmap-summary*(1)), each cause of the rest
+that matters with its remedy, any deoptimisation that
 *perfmap-inject*(1) caused during the recording, and the *perf report* command to type.
 
 # OPTIONS
@@ -38,6 +40,13 @@ each cause of the rest with its remedy, any deoptimisation that
 
 *-o*, *--output* _FILE_
 	The result; *-* is standard output. See FILES for the default.
+
+*--frames* *all*|*script*|*app*
+	Which frames the result has. See VIEWS.
+
+*--time* _FROM_,_TO_
+	Keep only the samples and context switches from _FROM_ on and before _TO_, in
+	seconds as *perf script* prints them. Either may be empty.
 
 *--map* [_PID_=]_FILE_
 	Also use this map, journal or jitdump, whoever owns it. Without _PID_ it
@@ -51,11 +60,44 @@ each cause of the rest with its remedy, any deoptimisation that
 *--no-source-maps*
 	Name JavaScript as it ran, not as it was written.
 
+*--no-buildid-cache*
+	Add nothing to perf's cache. The result then depends on its folder, and on the
+	binaries at their paths.
+
 *-q*, *--quiet*
 	Print no summary. Warnings and errors remain.
 
 *-h*, *--help*, *--version*
 	Show the usage, or the version.
+
+# VIEWS
+
+*all*, the default, keeps every frame. With the other two, *perf report*, *perf
+annotate* and *perf diff* rank by JavaScript or Lua function and line.
+
+*script*
+	Keeps JS and Lua frames. Time in native code, in a built-in such as
+	*string.gsub* or in the kernel goes to the nearest such caller. A sample
+	with none keeps its innermost named user function, or for a kernel thread
+	its innermost frame.
+
+*app*
+	Also drops the runtime's own scripts (_node:_, Tarantool's _builtin/_) and
+	installed ones (_node\_modules_, _share/lua_, _lualib_), whose time goes to
+	the nearest caller that is left. A sample with none keeps its innermost
+	script frame.
+
+In both, a sample in the collector ends in *[GC]*, and one in a compiler or in
+V8's parser in *[JIT compiler]*, on helper threads too. V8's are told by their
+symbols, so a stripped Node may show less of them. A sample that is given to a
+script counts as taken in user mode.
+
+The input may be resolved already, and needs no original:
+
+```
+perfmap-resolve --frames script -o script.data
+perf report -i script.data --no-children --sort srcline
+```
 
 # WHERE NAMES COME FROM
 
@@ -81,7 +123,7 @@ from _/tmp/perf-PID.map_, the anonymous memory of such a process is called
 *[jit]* in the result.
 
 LuaJIT keeps no frame pointer, so *perf record -g* follows its data instead. In a
-process with Lua names, such a chain is cut at the first address that is no code.
+process that LuaJIT's journal or map describes, such a chain is cut at the first address that is no code.
 In other named processes, such an address that fills the chain's end is kept once.
 
 A map names the innermost Lua function of each call from C, given the registers
@@ -107,6 +149,10 @@ read inside a container only while it runs. Node 16 and 18 give no columns, so
 there a function in a one-line bundle is mapped only if no other on the line has
 its name.
 
+A script that was compiled in memory is mapped by the inline map that the journal
+has of it. If it has none, its file is shown as _FILE_[generated]. With a journal
+that describes its code, columns are known on Node 16 and 18 too.
+
 Each script and map that names something is copied to _FILE.perfmap/maps/_, unless
 *-o* gives the result another folder, and is read from there the next time.
 
@@ -119,13 +165,15 @@ journal or a jitdump.
 
 *perf report*, *perf script*
 	Both cut stacks at 127 frames unless they are given *--max-stack*. The
-	summary prints the value when a recording needs one.
+	summary prints the value when a recording needs one. From 7.2 on they ask
+	*addr2line* about every frame, which takes minutes on Node, unless they are
+	given *--no-inline*. That hides none of our inlined frames.
 
 *perf report --sort srcline*, *perf annotate*
-	A jitdump gives the line that ran, and so do Lua's whole stacks. A JavaScript
-	journal or a map gives the line at which the function is defined. *annotate*
-	reads the source at its recorded path. perf is slow to look for the lines of
-	Node's own code; *perf script -G --dsos js.so -F ip,srcline* skips that.
+	Journals, jitdumps and Lua's whole stacks give the line that ran. A map gives
+	the line at which the function is defined. *annotate* reads the source at its
+	recorded path. perf is slow to look for the lines of Node's own code; *--frames
+	script* leaves that out.
 
 *perf diff*
 	Pairs the functions of two resolved recordings.
@@ -142,7 +190,17 @@ _perf.data_; if that would replace anything but an earlier result, it is kept as
 _FILE.old_. An existing _.raw_ file is never the output.
 
 Resolving a resolved recording changes nothing, unless a new *--map* names more
-frames. To start over, as with other options, resolve _FILE.raw_.
+frames, or *--frames* or *--time* narrows it. Then it is kept as _FILE.raw_ if it
+loses something and there is no such file yet. To start over, as with other
+options, resolve _FILE.raw_.
+
+A recording may be moved or renamed along with _FILE.perfmap_. Our tools find its
+names as it is. perf knows the symbol files by absolute path, so for perf run
+*perfmap-resolve -i* _FILE_ once in the new place.
+
+Symbol files have the recording's owner and permissions. Those that none of _FILE_,
+_FILE.raw_ and _FILE.old_ uses are removed from the folder, though not from perf's
+cache. Nothing is written through another user's link to a folder.
 
 A pipe, in or out, passes through a scratch file in *$TMPDIR* or _/var/tmp_, so
 output starts when input has ended. While it reads a pipe, the first Ctrl-C is
@@ -172,17 +230,16 @@ code objects, not the number of samples.
 
 # LIMITS
 
-A stack may have about 8,100 frames, which is what a record holds; the outermost
-are dropped, and counted. A stack dump has at most 65,528 bytes. A recording may
+A stack may have about 8,100 frames, which is what a record holds. A stack dump has at most 65,528 bytes. A recording may
 have 65,536 events, 8 million event ids, and 256 MiB of features. A script or a
 source map may have 256 MiB, and a symbol file 4 GiB.
 
-Only x86-64 stack dumps are unwound, on any machine; others pass through for perf
+The stack dumps of x86-64 and arm64 are unwound, on any machine; others pass through for perf
 to unwind. A 32-bit program keeps only its innermost frame. Big-endian recordings
-are refused. Branch stacks and deferred call chains pass through without names.
+are refused. Branch stacks pass through without names.
 
-A function that the compiler inlined has no frame: V8's counts towards its caller,
-and perf shows no inlined C frames for call chains.
+Inlined JavaScript and Lua functions have frames, but perf shows no inlined C frames
+for call chains.
 
 # EXIT STATUS
 
@@ -192,5 +249,5 @@ usage; 3 done with part of the input: a recording that is cut or damaged, or a
 
 # SEE ALSO
 
-*perfmap-record*(1), *perfmap-inject*(1), *perfmap-luajit*(1),
+*perfmap-record*(1), *perfmap-summary*(1), *perfmap-inject*(1), *perfmap-luajit*(1),
 *perfmap-formats*(5), *perf-report*(1)

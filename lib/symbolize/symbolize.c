@@ -227,7 +227,8 @@ static void warn_of_missing_files(const struct symbolizer *self)
 	size_t count = 0;
 
 	vec_for_each(binary, &self->binaries.all)
-		if (!(*binary)->found && was_on_disk((*binary)->recorded->path) && !count++)
+		if (!(*binary)->found && was_on_disk((*binary)->recorded->path) &&
+		    (!count++ || (*binary)->is_symbol_file))
 			first = *binary;
 	if (!first)
 		return;

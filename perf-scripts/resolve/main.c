@@ -1,6 +1,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/cli/options.h"
+#include "perf-scripts/resolve/output/prune.h"
 #include "perf-scripts/resolve/summary.h"
 
 #include <fcntl.h>
@@ -237,6 +238,8 @@ static int run(const struct options *options)
 	progress_deinit(&input.progress);
 	if (!deliver(&input, &destination, &err))
 		return cli_fail(&err);
+	if (totals.has_cached_files && !destination.is_stream)
+		prune_symbol_files(destination.path);
 	if (!options->quiet)
 		summary_print(&input, &totals, &destination);
 	if (input.is_cut || totals.damaged_samples || symbolizer_survey(input.symbolizer)->partial)

@@ -2,6 +2,7 @@
  * The smallest JIT: it does what its arguments say, in order, to one loop at a fixed address. While
  * the loop runs, the thread is named after what a sample should say, so a test can compare the two.
  *
+ *	memfd				(first) keep the code in a memfd
  *	journal=DIR, jitdump, map	start telling about code in that way
  *	code=NAME, move, gone, stop	change the code, or stop the journal
  *	run=LABEL			spin in it; thread=LABEL does so on another thread
@@ -249,12 +250,17 @@ static void take_step(char **step)
 
 int main(int argc, char **argv)
 {
+	int fd = argc > 1 && strcmp(argv[1], "memfd") == 0 ? memfd_create("code", 0) : -1;
+
+	if (fd >= 0 && ftruncate(fd, AREA_SIZE) != 0)
+		abort();
 	if (mmap(AREA, AREA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != AREA)
+		 (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED) | MAP_FIXED_NOREPLACE, fd,
+		 0) != AREA)
 		abort();
 	memcpy(code, loop, sizeof(loop));
 	printf("%d\n", getpid());
-	for (int i = 1; i < argc; i++) {
+	for (int i = 1 + (fd >= 0); i < argc; i++) {
 		fflush(NULL);
 		take_step(&argv[i]);
 	}

@@ -80,6 +80,14 @@ static const struct target *add_processes(struct summary *summary, enum fate fat
 	return worst;
 }
 
+/* A symbol file has the frames that the recording was made for. */
+static bool matters_more(const struct binary *a, const struct binary *b)
+{
+	if (a->is_symbol_file != b->is_symbol_file)
+		return a->is_symbol_file;
+	return a->unnamed_frames > b->unnamed_frames;
+}
+
 static const struct binary *add_files(struct summary *summary, bool found)
 {
 	const struct binary *worst = NULL;
@@ -89,7 +97,7 @@ static const struct binary *add_files(struct summary *summary, bool found)
 		if ((*binary)->found != found || !(*binary)->unnamed_frames)
 			continue;
 		count++;
-		if (!worst || (*binary)->unnamed_frames > worst->unnamed_frames)
+		if (!worst || matters_more(*binary, worst))
 			worst = *binary;
 	}
 	text_printf(summary->out, "%s", worst ? worst->recorded->path : "a file");

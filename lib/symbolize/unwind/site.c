@@ -106,7 +106,7 @@ static void look_in_perf_map(const struct walk *walk, const struct perf_mapping 
 		name_by_hit(walk, &hit, site);
 }
 
-const struct site *site_fill(const struct walk *walk, uint64_t address, struct site **slot)
+const struct site *site_fill(const struct walk *walk, uint64_t address, uint16_t *slot)
 {
 	const bool resolving = walk->survey->options->resolving;
 	struct target *target = walk->target;
@@ -128,8 +128,9 @@ const struct site *site_fill(const struct walk *walk, uint64_t address, struct s
 	vec_for_each(each, walk->runtimes)
 		if (each->runtime->describe)
 			each->runtime->describe(each->state, walk, &site);
+	/* There is one site too few, so the last two slots to be filled share one. */
 	if (!*slot)
-		*slot = &walk->sites->store[walk->sites->used++];
-	**slot = site;
-	return *slot;
+		*slot = (uint16_t)(walk->sites->used += walk->sites->used < SITE_CACHE_SIZE - 1);
+	walk->sites->store[*slot] = site;
+	return &walk->sites->store[*slot];
 }

@@ -29,24 +29,26 @@ struct site {
 
 #define SITE_CACHE_SIZE ((size_t)1 << 16)
 
-/* All zeroes is an empty cache. Sites are handed out densely, so a short run touches few pages. */
+/*
+ * All zeroes is an empty cache. Sites are handed out densely and slots are small, so that the hot
+ * ones stay in the CPU's caches while stack dumps stream by. The first site is never used.
+ */
 struct sites {
-	struct site *slots[SITE_CACHE_SIZE];
+	uint16_t slots[SITE_CACHE_SIZE];
 	size_t used;
 	struct site store[SITE_CACHE_SIZE];
 };
 
-const struct site *site_fill(const struct walk *walk, uint64_t address, struct site **slot);
+const struct site *site_fill(const struct walk *walk, uint64_t address, uint16_t *slot);
 
 /* At the sample's time. The result lasts only until the next call. */
 static inline const struct site *site_at(const struct walk *walk, uint64_t address)
 {
 	const uint64_t layout = walk->target->layout, time = walk->sample->time;
-	struct site **slot =
-		&walk->sites->slots[hash_u64(address ^ layout << 40) % SITE_CACHE_SIZE];
-	const struct site *site = *slot;
+	uint16_t *slot = &walk->sites->slots[hash_u64(address ^ layout << 40) % SITE_CACHE_SIZE];
+	const struct site *site = &walk->sites->store[*slot];
 
-	if (likely(site && site->address == address && site->layout == layout &&
+	if (likely(site->address == address && site->layout == layout &&
 		   time >= site->period.from && time < site->period.until))
 		return site;
 	return site_fill(walk, address, slot);

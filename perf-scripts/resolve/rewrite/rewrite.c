@@ -244,6 +244,7 @@ bool rewrite_recording(struct resolve_input *input, const struct rewrite_to *to,
 	for (size_t i = 0; i < rewrite->catalog.count; i++)
 		if (!finish_symbol_file(rewrite, i, err))
 			return false;
+	totals->has_cached_files = rewrite->catalog.count && rewrite->publisher.cache;
 	return publish_binaries(&rewrite->publisher, err) &&
 	       perf_writer_finish(rewrite->writer, err);
 }

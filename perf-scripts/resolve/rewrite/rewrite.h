@@ -16,6 +16,7 @@ struct rewrite_totals {
 	uint64_t damaged_samples;
 	uint64_t too_deep; /* stacks that did not fit into a record */
 	size_t deepest;
+	bool has_cached_files; /* it wrote symbol files, and perf's cache took them */
 };
 
 bool rewrite_recording(struct resolve_input *input, const struct rewrite_to *to,
