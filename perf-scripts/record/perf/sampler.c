@@ -1,5 +1,6 @@
 #include "perf-scripts/record/perf/sampler.h"
 
+#include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/bundle/tree.h"
 #include "lib/cli/message.h"
@@ -198,6 +199,8 @@ bool sampler_start(struct sampler *sampler, struct error *err)
 
 bool sampler_enable(struct sampler *sampler, struct error *err)
 {
+	if (is_disabled(sampler) && !sampler->settings->perf.clock)
+		sampler->enabled_at = monotonic_ns();
 	return !is_disabled(sampler) || perf_enable(&sampler->perf) ||
 	       error_set(err, "perf record ended before the recording began");
 }

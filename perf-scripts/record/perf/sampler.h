@@ -14,6 +14,7 @@ struct sampler {
 	struct perf perf;
 	struct words events;  /* which `sampling` points to, under --alloc */
 	bool starts_disabled; /* the caller's to set: perf is to wait for sampler_enable() */
+	uint64_t enabled_at;  /* any sample before this slipped in before its walker; else 0 */
 	bool misused;	      /* perf does not know one of the user's options */
 };
 

@@ -171,7 +171,7 @@ static void announce(struct recorder *recorder)
 	recorder->meter.progress.enabled &= recorder->arguments->shows_progress;
 	recorder->front_ran = monotonic_ns();
 	give_files(recorder->files);
-	file_write_all(STDOUT_FILENO, "", 1);
+	file_write_all(STDOUT_FILENO, &recorder->sampler.enabled_at, sizeof(uint64_t));
 }
 
 static bool is_stopped(const struct process *process)

@@ -49,7 +49,7 @@ bool recorder_process_start(struct recorder_process *process, const struct recor
 	int down[2] = { -1, -1 }, up[2] = { -1, -1 };
 	struct child_setup setup;
 
-	*process = (struct recorder_process){ -1, -1, -1 };
+	*process = (struct recorder_process){ .pid = -1, .to = -1, .from = -1 };
 	if (pipe2(down, O_CLOEXEC) == 0 && pipe2(up, O_CLOEXEC) == 0) {
 		*process = (struct recorder_process){ .to = down[1], .from = up[0] };
 		setup = (struct child_setup){ .in = down[0], .out = up[1] };
@@ -70,9 +70,7 @@ bool recorder_process_start(struct recorder_process *process, const struct recor
 
 bool recorder_process_hear(struct recorder_process *process)
 {
-	char byte;
-
-	if (read(process->from, &byte, 1) == 1)
+	if (read(process->from, &process->began, sizeof(process->began)) == sizeof(process->began))
 		return true;
 	close_pointee(&process->from);
 	return false;

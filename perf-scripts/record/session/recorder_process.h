@@ -6,8 +6,9 @@
 
 struct recorder_process {
 	pid_t pid;
-	int to;	  /* -1 once it was told to stop */
-	int from; /* readable once it samples, and when it has ended; -1 after that */
+	int to;		/* -1 once it was told to stop */
+	int from;	/* readable once it samples, and when it has ended; -1 after that */
+	uint64_t began; /* the time from which its samples count, or 0 */
 };
 
 /* Forks it; or, given the words of our own command line, starts it through sudo. */

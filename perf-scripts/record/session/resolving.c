@@ -1,8 +1,10 @@
 #include "perf-scripts/record/session/resolving.h"
 
+#include "lib/base/clock.h"
 #include "lib/bundle/tree.h"
 #include "lib/cli/message.h"
 
+#include <inttypes.h>
 #include <signal.h>
 
 void resolve_words(struct words *out, const struct settings *settings,
@@ -18,12 +20,37 @@ void resolve_words(struct words *out, const struct settings *settings,
 	words_add(out, settings_to_stdout(settings) ? "-" : names->resolved);
 }
 
-static int resolve(const struct settings *settings, const struct file_names *names)
+/* perf's clock is the machine's, also if we are in a time namespace. */
+static void add_time(struct text *out, uint64_t time)
+{
+	CLEANUP(process_close) struct process self = { 0 };
+	struct error ignored;
+
+	if (!time)
+		return;
+	if (process_open(&self, getpid(), &ignored))
+		time -= (uint64_t)process_clock_offset(&self);
+	text_printf(out, "%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND, time % NS_PER_SECOND);
+}
+
+void resolve_add_times(struct words *out, uint64_t from, uint64_t to)
+{
+	CLEANUP(text_deinit) struct text times = { 0 };
+
+	add_time(&times, from);
+	text_printf(&times, ",");
+	add_time(&times, to);
+	if (from || to)
+		words_addf(out, "--time=%s", text_string(&times));
+}
+
+static int resolve(const struct settings *settings, const struct file_names *names, uint64_t from)
 {
 	CLEANUP(words_deinit) struct words words = { 0 };
 	int status;
 
 	resolve_words(&words, settings, names);
+	resolve_add_times(&words, from, 0);
 	status =
 		child_run(&words, (struct child_setup){ .keeps_terminal = true, .finishes = true });
 	if (status == STATUS_DONE || status == STATUS_PARTIAL || status == 128 + SIGPIPE)
@@ -70,15 +97,16 @@ static int worse(int a, int b)
 	return a == STATUS_DONE || b == STATUS_FAILED ? b : a;
 }
 
-int resolve_all(const struct settings *settings, const struct files *files, int status)
+int resolve_all(const struct settings *settings, const struct files *files, uint64_t from,
+		int status)
 {
 	struct file_names piece;
 
 	while (files_take_piece(files, &piece))
-		status = worse(status, resolve(settings, &piece));
+		status = worse(status, resolve(settings, &piece, from));
 	bundle_remove(&files->bundle, bundle_scratch(""));
 	if (!settings->perf.several_files)
-		status = worse(status, resolve(settings, &files->names));
+		status = worse(status, resolve(settings, &files->names, from));
 	if (settings->quiet || settings_to_stdout(settings) || status == STATUS_FAILED)
 		return status;
 	tell_of_owner();

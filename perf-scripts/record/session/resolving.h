@@ -8,7 +8,14 @@
 void resolve_words(struct words *out, const struct settings *settings,
 		   const struct file_names *names);
 
-/* Resolves the recording, or each piece of it. Returns the worst of their statuses and `status`. */
-int resolve_all(const struct settings *settings, const struct files *files, int status);
+/* Has it keep only the samples between these times of our own clock. 0 is no limit. */
+void resolve_add_times(struct words *out, uint64_t from, uint64_t to);
+
+/*
+ * Resolves the recording, or each piece of it, from that time on. Returns the worst of their
+ * statuses and `status`.
+ */
+int resolve_all(const struct settings *settings, const struct files *files, uint64_t from,
+		int status);
 
 #endif

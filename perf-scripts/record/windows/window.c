@@ -1,10 +1,8 @@
 #include "perf-scripts/record/windows/window.h"
 
-#include "lib/base/clock.h"
 #include "lib/cli/message.h"
 #include "perf-scripts/record/session/resolving.h"
 
-#include <inttypes.h>
 #include <signal.h>
 
 struct window *window_start(const struct settings *settings, const struct window_folder *folder,
@@ -44,7 +42,7 @@ void window_free(struct window *window)
 bool window_begin(struct window *window, struct window_folder *folder, uint64_t from,
 		  struct error *err)
 {
-	window->from = from;
+	window->from = from ? from : window->recorder.began;
 	window->state = WINDOW_SAMPLING;
 	window->began = window_folder_publish(folder, &window->files, err);
 	if (!window->began)
@@ -61,19 +59,6 @@ void window_end(struct window *window, uint64_t to)
 	recorder_process_stop(&window->recorder);
 }
 
-/* perf's clock is the machine's, also if we are in a time namespace. */
-static void add_time(struct text *out, uint64_t time)
-{
-	CLEANUP(process_close) struct process self = { 0 };
-	struct error ignored;
-
-	if (!time)
-		return;
-	if (process_open(&self, getpid(), &ignored))
-		time -= (uint64_t)process_clock_offset(&self);
-	text_printf(out, "%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND, time % NS_PER_SECOND);
-}
-
 static void skip(struct window *window, const struct window_folder *folder)
 {
 	cli_warn("%s: this window could not be resolved, and is skipped",
@@ -86,14 +71,10 @@ static void start_resolving(struct window *window, const struct settings *settin
 			    const struct window_folder *folder)
 {
 	CLEANUP(words_deinit) struct words words = { 0 };
-	CLEANUP(text_deinit) struct text times = { 0 };
 	struct error err;
 
-	add_time(&times, window->from);
-	text_printf(&times, ",");
-	add_time(&times, window->to);
 	resolve_words(&words, settings, &window->files.names);
-	words_addf(&words, "--time=%s", text_string(&times));
+	resolve_add_times(&words, window->from, window->to);
 	words_add(&words, "--no-buildid-cache");
 	window->state = WINDOW_RESOLVING;
 	window->resolver = child_start(
