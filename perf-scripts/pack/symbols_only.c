@@ -37,7 +37,11 @@ static bool copy_section(int from, int to, off_t header_offset)
 
 	if (pread(from, &section, sizeof(section), header_offset) != sizeof(section))
 		return true;
-	if (section.sh_type != SHT_NULL && !is_kept(&section))
+	/* perf crashes on a .gnu_debuglink without content, so what is not loaded loses its name
+	 * too. */
+	if (!is_kept(&section) && !(section.sh_flags & SHF_ALLOC))
+		section = (Elf64_Shdr){ 0 };
+	else if (!is_kept(&section))
 		section.sh_type = SHT_NOBITS;
 	return (!is_kept(&section) || copy_range(from, to, section.sh_offset, section.sh_size)) &&
 	       pwrite(to, &section, sizeof(section), header_offset) == sizeof(section);
