@@ -36,7 +36,7 @@ has_started() { [ "$(stat_field "$1" 14)" -ge 15 ]; }
 	lacks "$(cat dist/app.js)" applyTax
 	profile node20 dist/app.js
 	has_original_names
-	contains "$(perf script -G -F ip,srcline --dsos js.so 2>/dev/null)" tax.ts:
+	contains "$(perf script --no-inline -G -F ip,srcline --dsos js.so 2>/dev/null)" tax.ts:
 	contains "$(perf annotate --stdio --dsos js.so 2>/dev/null)" 'Math.sqrt(cents * rate + i)'
 
 	perfmap-resolve -q -i perf.data.raw -o plain.data --no-source-maps

@@ -332,6 +332,13 @@ struct mapped_script *sourcemaps_add_inline(struct sourcemaps *maps, struct span
 	return NULL;
 }
 
+bool sourcemaps_has_copy(const struct sourcemaps *maps, struct script_home home, struct span path)
+{
+	struct script_copy copy;
+
+	return store_find(&maps->store, store_key(&maps->store, home.process, path), &copy);
+}
+
 const struct error *sourcemaps_store_failure(const struct sourcemaps *maps)
 {
 	return maps->store_failed ? &maps->store_failure : NULL;

@@ -60,6 +60,9 @@ bool sourcemaps_line(struct sourcemaps *maps, struct script_home home,
 struct mapped_script *sourcemaps_add_inline(struct sourcemaps *maps, struct span path,
 					    struct span json);
 
+/* Whether the store has the script that this process had at that path. */
+bool sourcemaps_has_copy(const struct sourcemaps *maps, struct script_home home, struct span path);
+
 /* Why scripts could not be added to the store, or NULL. */
 const struct error *sourcemaps_store_failure(const struct sourcemaps *maps);
 

@@ -34,6 +34,7 @@ enum {
 struct naming {
 	struct sourcemaps *maps;
 	const struct walk *walk;
+	const struct source *journal;
 	struct script_home home;
 	bool has_columns;
 };
@@ -88,12 +89,26 @@ static bool needs_compiling(const struct v8_recorded_script *script, struct span
 	return false;
 }
 
+static enum script_match compare_with_file(const struct naming *naming,
+					   const struct v8_recorded_script *script,
+					   const struct text *path)
+{
+	if (sourcemaps_has_copy(naming->maps, naming->home, text_span(path)))
+		return SCRIPT_SAME;
+	/* A script with an offset is only a part of its file. */
+	if (script->line_offset || script->column_offset ||
+	    strcmp(naming->journal->owner.boot_id, naming->walk->survey->boot_id) != 0)
+		return SCRIPT_UNKNOWN;
+	return script_compare(naming->home, text_string(path), script->lines->ends,
+			      script->lines->count);
+}
+
 static void look_at_script(const struct naming *naming, const struct v8_recorded_script *script,
 			   struct script_view *view)
 {
 	struct span name = text_span(&script->name);
-	enum script_match match = SCRIPT_UNKNOWN;
 	struct name_parts parts = { 0 };
+	enum script_match match;
 	bool is_webpack;
 
 	if (script->source_url.size && !span_starts(name, "/") && !span_starts(name, "file://"))
@@ -111,10 +126,7 @@ static void look_at_script(const struct naming *naming, const struct v8_recorded
 	if (!naming->maps)
 		return;
 
-	/* A script with an offset is only a part of its file. */
-	if (!script->line_offset && !script->column_offset)
-		match = script_compare(naming->home, text_string(&view->path), script->lines->ends,
-				       script->lines->count);
+	match = compare_with_file(naming, script, &view->path);
 	view->may_use_file = match == SCRIPT_SAME || (match == SCRIPT_UNKNOWN && !script->map.size);
 	if (is_webpack || match == SCRIPT_DIFFERENT ||
 	    (match == SCRIPT_UNKNOWN && needs_compiling(script, text_span(&view->path)))) {
@@ -282,7 +294,7 @@ bool v8_name_described(struct sourcemaps *maps, const struct walk *walk, const s
 	}
 	if (!found.has_table && found.tier == V8_TIER_MAGLEV)
 		site->kind |= V8_SITE_NO_TABLE;
-	return name_frames(&(struct naming){ maps, walk, v8_script_home(walk, hit), logged.column },
-			   &found, walk->survey->options->keep_tiers ? code->name : span_of(""),
-			   site);
+	return name_frames(
+		&(struct naming){ maps, walk, journal, v8_script_home(walk, hit), logged.column },
+		&found, walk->survey->options->keep_tiers ? code->name : span_of(""), site);
 }

@@ -18,6 +18,7 @@ struct v8 {
 	const struct survey *survey;
 	const struct v8_cpu *cpu;      /* NULL if the recording's is not served */
 	struct sourcemaps *sourcemaps; /* NULL if they are turned off */
+	bool warned;		       /* that they cannot be kept with the recording */
 	VEC(struct deoptimisation) deoptimisations;
 	VEC(struct source *) described; /* the journals that have `tables` */
 
@@ -96,10 +97,15 @@ static bool take_record(void *state, struct source *journal, const struct journa
 static void name_code(void *state, const struct walk *walk, const struct hit *hit,
 		      struct site *site)
 {
-	const struct v8 *v8 = state;
+	struct v8 *v8 = state;
+	const struct error *failure;
 
 	if (!v8_name_described(v8->sourcemaps, walk, hit, site))
 		v8_name_code(v8->sourcemaps, walk, hit, site);
+	if (v8->sourcemaps && !v8->warned && (failure = sourcemaps_store_failure(v8->sourcemaps))) {
+		survey_warn(v8->survey, failure);
+		v8->warned = true;
+	}
 }
 
 static void describe(void *state, const struct walk *walk, struct site *site)
@@ -230,8 +236,6 @@ static void advise(const void *state, const struct walk *walk, struct text *out)
 	explain_unread(v8, &unread);
 	if (unread.size)
 		text_printf(out, "\n  %s", unread.data);
-	if (v8->sourcemaps && sourcemaps_store_failure(v8->sourcemaps))
-		text_printf(out, "\n  %s", sourcemaps_store_failure(v8->sourcemaps)->text);
 	if (maps)
 		text_printf(out, "\n  %zu source map%s could not be used: %s", maps,
 			    maps == 1 ? "" : "s", first->text);
