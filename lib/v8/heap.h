@@ -85,6 +85,7 @@ struct v8_layout {
 	uint32_t code_flags;
 	uint32_t code_deopt_data;
 	uint32_t code_positions;
+	uint32_t regexp_kind;
 	uint32_t baseline_kind;
 	uint32_t deopt_literals; /* these three index the deoptimisation data */
 	uint32_t deopt_shared;

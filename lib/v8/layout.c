@@ -147,6 +147,8 @@ static void read_code(struct v8_heap *heap)
 	layout->code_deopt_data = layout->major >= V8_OF_NODE_22 ? 8 : 16;
 	layout->code_positions = layout->code_deopt_data + V8_WORD;
 	layout->baseline_kind = constant_or(heap, "CodeKindBaseline", 11);
+	/* Node 26 has one more kind before it than Node 22 to 25, whose baseline kind is 10. */
+	layout->regexp_kind = layout->major >= V8_OF_NODE_22 ? layout->baseline_kind - 7 : 3;
 	layout->deopt_literals = constant_or(heap, "DeoptimizationDataLiteralArrayIndex", 2);
 	layout->deopt_shared =
 		constant_or(heap, "DeoptimizationDataWrappedSharedFunctionInfoIndex",

@@ -26,7 +26,6 @@ enum {
 
 #define WEAK_BIT 2
 #define CODE_KIND_MASK 15
-#define CODE_KIND_REGEXP(major) ((major) >= V8_OF_NODE_25 ? 4U : 3U)
 /* From Node 18, a scope with this many locals has a hash table in place of their names. */
 #define INLINE_LOCALS_MAX 75
 /* In Node 16, a word follows the locals if these bits of a scope's flags give `this` a slot. */
@@ -204,7 +203,7 @@ static enum v8_tier tier_of(const struct v8_layout *layout, uint32_t kind)
 
 	if (kind - layout->baseline_kind < ARRAY_SIZE(from_baseline))
 		return from_baseline[kind - layout->baseline_kind];
-	return kind == CODE_KIND_REGEXP(layout->major) ? V8_TIER_REGEXP : V8_TIER_NONE;
+	return kind == layout->regexp_kind ? V8_TIER_REGEXP : V8_TIER_NONE;
 }
 
 bool v8_code_read(struct v8_heap *heap, uint64_t code, struct v8_instructions *out)

@@ -35,6 +35,14 @@ bool v8_regexp_is_unnamed(struct span name)
 	return span_is(name, "RegExp:Regular expression code");
 }
 
+static const char *name_prefix(const struct v8_layout *layout)
+{
+	/* Node 25 has V8 14.1. */
+	if (layout->major > V8_OF_NODE_25 || (layout->major == V8_OF_NODE_25 && layout->minor > 1))
+		return "RegExp.< src: '";
+	return layout->major >= V8_OF_NODE_24 ? "RegExp.> src: '" : "RegExp:";
+}
+
 static bool add_name(struct v8_heap *heap, uint64_t data, struct text *out)
 {
 	/* In the order in which V8 prints them, and by their bits. */
@@ -42,14 +50,11 @@ static bool add_name(struct v8_heap *heap, uint64_t data, struct text *out)
 	static const uint8_t bits[] = { 7, 0, 1, 6, 2, 5, 4, 8, 3 };
 	uint32_t source_at = (data_layout(heap)->type_at + 1) * V8_WORD;
 	int32_t flags = v8_smi(v8_field(heap, data, source_at + V8_WORD));
-	bool is_new = heap->layout.major >= V8_OF_NODE_24;
 
-	text_add(out, span_of(!is_new				    ? "RegExp:"
-			      : heap->layout.major == V8_OF_NODE_24 ? "RegExp.> src: '"
-								    : "RegExp.< src: '"));
+	text_add(out, span_of(name_prefix(&heap->layout)));
 	if (!v8_string_add(heap, v8_field(heap, data, source_at), V8_NAME_MAX, out))
 		return false;
-	if (!is_new)
+	if (heap->layout.major < V8_OF_NODE_24)
 		return true;
 	text_add(out, span_of("' flags: '"));
 	for (size_t i = 0; i < ARRAY_SIZE(bits); i++)
