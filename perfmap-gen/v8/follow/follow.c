@@ -84,6 +84,7 @@ static bool start(struct follower *follower, struct followed *process, struct er
 	node->namer.target = &node->target;
 	node->namer.journal = &process->journal.pending;
 	node->updated = monotonic_ns();
+	node->namer.time = node->updated + 1;
 	if (!follower_start_journal(follower, process, node->updated, err))
 		return false;
 	v8stack_add_process(&follower->stacks.pending, (uint32_t)process->process.pid);
@@ -156,7 +157,8 @@ static void receive(struct follower *follower, struct followed *process,
 	if (!sample || !process->journal.is_open)
 		return;
 	sampled = sample->summary.end_time + offset;
-	node->namer.time = MAX(time_before(node, sample) + offset, process->started);
+	/* Readers take records in the order of their times, which must be the order that we assume. */
+	node->namer.time = MAX(time_before(node, sample) + offset, node->namer.time);
 	node->namer.tid = sample->header.tid;
 	look(following, node, sampled);
 	update_regions(node, sampled, false);
