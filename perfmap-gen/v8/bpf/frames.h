@@ -11,16 +11,20 @@
 
 #include "perfmap-gen/v8/bpf/await.h"
 
-/* Words of `walk->frame`, which ends with the caller's frame pointer. */
-#define FRAME_LINK (FRAME_WORDS - 1)
+/* Words of `walk->frame`, which ends with the caller's frame pointer and the return address. */
+#define FRAME_RETURN (FRAME_WORDS - 1)
+#define FRAME_LINK (FRAME_RETURN - 1)
 #define FRAME_CONTEXT (FRAME_LINK - 1) /* a stub has twice its StackFrame::Type there */
 #define FRAME_FUNCTION (FRAME_LINK - 2)
+#define FRAME_BYTECODE_OFFSET (FRAME_LINK - 5)
 
 /* The frame by which C++ calls JavaScript: ENTRY or CONSTRUCT_ENTRY. */
 #define ENTRY_MARKER 2
 #define CONSTRUCT_ENTRY_MARKER 4
 #define MARKER_LIMIT 128
 
+/* Machine code counts as new in pieces of this size. */
+#define CODE_PIECE 1024U
 #define CREDIBLE_CHAIN 3
 #define MAX_STEPS (2 * WALKER_MAX_FRAMES + WALKER_MAX_STACK / (SCAN_WORDS * 8))
 
@@ -94,6 +98,12 @@ static __always_inline void take_frame(struct walk *walk)
 	const uint32_t kind = classify(walk, walk->chain && walk->last_kind == WALKER_FUNCTION);
 
 	emit(walk, kind, (uint32_t)(fp - walk->out.summary.sp));
+	/* New code is met first as the innermost. An interpreted frame has a small integer here. */
+	if (kind == WALKER_FUNCTION && !walk->has_function &&
+	    (uint32_t)walk->frame[FRAME_BYTECODE_OFFSET])
+		note_function(walk, walk->pc / CODE_PIECE);
+	walk->has_function |= kind == WALKER_FUNCTION;
+	walk->pc = walk->frame[FRAME_RETURN];
 	walk->last_kind = kind;
 	walk->chain++;
 	/* A register that merely points into the stack seldom leads on for long. */
@@ -124,6 +134,7 @@ static long step(uint32_t index UNUSED, struct walk **context)
 
 static __always_inline void walk_frames(struct walk *walk, uint64_t fp)
 {
+	walk->pc = walk->out.summary.ip;
 	walk->scanned = walk->out.summary.sp - 8;
 	walk->fp = is_above(walk, fp, walk->scanned) ? fp : 0;
 	bpf_loop(MAX_STEPS, step, &walk, 0);

@@ -51,12 +51,12 @@ static __always_inline int32_t int_at(const struct walk *walk, uint32_t offset)
 	return (int32_t)(word_at(walk, offset) >> offset % sizeof(uint64_t) * 8);
 }
 
-/* perfmap-v8 is woken for a function that is new to it, which may not live long. */
-static __always_inline void note_function(struct walk *walk)
+/* perfmap-v8 is woken for a function or code that is new to it, which may not live long. */
+static __noinline void note_function(struct walk *walk, uint64_t code)
 {
-	const uint32_t zero = 0;
-	const uint64_t key = walk->function.shared + ((uint64_t)walk->function.script_id << 32);
-	struct seen *table = bpf_map_lookup_elem(&seen, &zero);
+	const uint64_t key =
+		walk->function.shared + code + ((uint64_t)walk->function.script_id << 32);
+	struct seen *table = only_value(&seen);
 	uint64_t *slot;
 
 	if (!table)
@@ -88,7 +88,7 @@ static __always_inline uint32_t read_function(struct walk *walk, uint64_t closur
 		walk->known.script_id = (int32_t)(word_at(walk, walk->vm.script_id) >> 32);
 	}
 	walk->function.script_id = (int32_t)walk->known.script_id;
-	note_function(walk);
+	note_function(walk, 0);
 	return FUNCTION_OF_SCRIPT;
 }
 

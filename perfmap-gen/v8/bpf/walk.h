@@ -19,7 +19,7 @@ struct machine {
 #define SHARED_WORDS 8
 #define SCRIPT_WORDS 9
 #define OBJECT_WORDS 16
-#define FRAME_WORDS (ENTRY_FRAME_NEXT_EXIT + 1)
+#define FRAME_WORDS 10
 #define SCAN_WORDS 64U
 
 #define KNOWN_MAPS 16
@@ -51,6 +51,8 @@ struct walk {
 	uint32_t frames;
 	uint32_t chain; /* how many frames in a row have led to this one */
 	uint32_t last_kind;
+	uint64_t pc;
+	bool has_function;
 	bool has_left_v8;
 	bool wake;
 	uint64_t frame[FRAME_WORDS];

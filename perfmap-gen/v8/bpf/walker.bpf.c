@@ -62,7 +62,7 @@ static __always_inline void begin_walk(struct walk *walk, const struct walker_he
 	walk->out.piece = (struct walker_piece){ *header, bpf_get_smp_processor_id(), 0 };
 	__builtin_memset(&walk->known, 0, sizeof(walk->known));
 	walk->count = walk->frames = walk->chain = 0;
-	walk->has_left_v8 = walk->has_lost_piece = walk->wake = false;
+	walk->has_function = walk->has_left_v8 = walk->has_lost_piece = walk->wake = false;
 	walk->promise = 0;
 	read_machine(&walk->machine);
 	summary->ip = walk->machine.ip;

@@ -5,6 +5,8 @@
 #include "perfmap-gen/v8/follow/frames.h"
 #include "perfmap-gen/v8/settings.h"
 
+#include <sys/resource.h>
+
 /* perf's stamp of a sample is never further than this from its walk: see stackfile_find(). */
 #define MAX_LEAD_NS (20 * NS_PER_MS)
 /*
@@ -15,6 +17,7 @@
 #define ROUTINE_PAUSE_PER_COST 1000U
 #define ROUTINE_UPDATE_NS NS_PER_SECOND
 #define MAX_THREADS 65536U
+#define PROMPT_NICE (-10)
 
 /* Contexts are numbered in the order of their names, from AWAIT_CONTEXT_TYPE. */
 #define FUNCTION_CONTEXT_INDEX 5
@@ -157,7 +160,8 @@ static void receive(struct follower *follower, struct followed *process,
 	if (!sample || !process->journal.is_open)
 		return;
 	sampled = sample->summary.end_time + offset;
-	/* Readers take records in the order of their times, which must be the order that we assume. */
+	/* Readers take records in the order of their times, which must be the order that we assume.
+	 */
 	node->namer.time = MAX(time_before(node, sample) + offset, node->namer.time);
 	node->namer.tid = sample->header.tid;
 	look(following, node, sampled);
@@ -193,8 +197,11 @@ int follow_v8(const struct settings *settings)
 		.end = end,
 	};
 	struct following following = { .settings = settings };
-	const int status = follow(&runtime, &settings->common, &following);
+	int status;
 
+	/* On a saturated machine, short-lived code would be gone before our turn came. */
+	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), PROMPT_NICE));
+	status = follow(&runtime, &settings->common, &following);
 	samples_deinit(&following.samples);
 	return status;
 }

@@ -262,15 +262,16 @@ static bool list_heap_code(struct namer *namer, const struct v8_instructions *co
 	if (code->tier == V8_TIER_NONE)
 		return (listed && listed->kind == LISTED_BUILTIN && is_unchanged(listed, code)) ||
 		       list_named(namer, code, LISTED_OTHER, UNKNOWN_STUB);
-	/* Nothing leads from baseline code to its function. */
+	/*
+	 * Without ids, what lies there now may have come after the sample. Only code that an
+	 * earlier sample listed, and that is still there, must also have been there in between.
+	 */
+	if (!listed || listed->kind != LISTED_FUNCTION || !is_unchanged(listed, code))
+		return false;
 	if (code->tier == V8_TIER_BASELINE)
-		return listed && listed->kind == LISTED_FUNCTION && is_unchanged(listed, code) &&
-		       namer->time < listed->checked + TRUST_NS;
+		return namer->time < listed->checked + TRUST_NS;
 	return v8_function_read(&namer->target->heap, code->shared, &function) &&
-	       namer_list_function(namer,
-				   &(struct walker_function){ function.shared, function.script.id,
-							      function.literal_id },
-				   pc);
+	       listed->identity == identity_of(function.script.id, function.literal_id);
 }
 
 static bool list_wasm_in(struct namer *namer, const struct wasm_module *module, uint64_t pc)

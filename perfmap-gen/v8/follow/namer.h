@@ -49,7 +49,7 @@ bool namer_list_bytecode(struct namer *namer, const struct walker_function *ids,
 /* Machine code of this function, and of no other. */
 bool namer_list_function(struct namer *namer, const struct walker_function *ids, uint64_t pc);
 
-/* Whatever code V8 has there, for a pc whose function is not known. */
+/* For a pc whose function is not known: code of no function, or code that is listed already. */
 bool namer_list_code(struct namer *namer, uint64_t pc, const struct clues *clues);
 
 /* The copy of the interpreter that --interpreted-frames-native-stack gives each function. */
