@@ -153,3 +153,12 @@ reported_but() {
 	contains "$(tr -s ' ' <<<"$output")" "Lua:quotes.lua:3 quotes.lua:6"
 	grep -q quotes.lua:4 live.html
 }
+
+@test "the profiler's own symbol dump is told from the VM's internal blocks" {
+	run -0 perfmap-memprof --format folded "$STREAMS/v3-hello.bin"
+	contains "$output" $'INTERNAL 2368\n[memprof\'s symbol dump] 86767\nsay_hello 38'
+	run -0 --separate-stderr perfmap-memprof --format report "$STREAMS/v3-hello.bin"
+	contains "$stderr" "86767 of INTERNAL's bytes are memprof's own"
+	run -0 --separate-stderr perfmap-memprof --format report "$STREAMS/v1-hello.bin"
+	[ -z "$stderr" ]
+}

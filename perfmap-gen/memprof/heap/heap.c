@@ -91,6 +91,8 @@ bool heap_replay(struct heap *heap, const struct event_batch *batch, struct erro
 		if (!(is_internal && was_internal) && !find_account(heap, event, &site, err))
 			return false;
 		was_internal = is_internal;
+		if (unlikely(event->source == SOURCE_INTERNAL && event->detail))
+			heap->symbol_dump_bytes += event->new_size;
 		if (!(event->kind == EVENT_FREE ? replay_free(heap, event, site)
 						: replay_request(heap, event, site)))
 			return error_nomem(err);

@@ -30,6 +30,7 @@ struct link {
 };
 
 struct heap {
+	uint64_t symbol_dump_bytes; /* that the profiler allocated for itself */
 	struct sites *sites;
 	VEC(struct account) accounts; /* by site */
 	struct blocks blocks;

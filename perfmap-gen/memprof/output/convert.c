@@ -8,8 +8,13 @@
 
 struct profile *conversion_new_profile(const struct conversion *conversion)
 {
-	return profile_new(conversion->format == FORMAT_MAP ? GOAL_EXTENTS : GOAL_WEIGHTS,
-			   conversion->lua_only);
+	struct profile *profile =
+		profile_new(conversion->format == FORMAT_MAP ? GOAL_EXTENTS : GOAL_WEIGHTS,
+			    conversion->lua_only);
+
+	if (profile)
+		profile->sites.splits_internal = conversion->format != FORMAT_REPORT;
+	return profile;
 }
 
 static struct label_style style_for(const struct profile *profile,
@@ -33,15 +38,11 @@ static struct label_style style_for(const struct profile *profile,
 /* The report keeps Tarantool's rows, in which the profiler's own blocks are internal too. */
 static void explain_symbol_dump(const struct profile *profile)
 {
-	uint64_t dumped = 0, total = 0;
+	const uint64_t dumped = profile->heap.symbol_dump_bytes;
+	uint64_t total = 0;
 
-	for (uint32_t id = 0; id < profile->heap.accounts.count; id++) {
-		const struct site *site = sites_get(&profile->sites, id);
-		const uint64_t bytes = profile->heap.accounts.items[id].bytes;
-
-		total += bytes;
-		dumped += site->kind == SITE_INTERNAL && site->line ? bytes : 0;
-	}
+	vec_for_each(account, &profile->heap.accounts)
+		total += account->bytes;
 	if (dumped > total / 2)
 		cli_say("%" PRIu64
 			" of INTERNAL's bytes are memprof's own, for writing C symbols\n"

@@ -199,10 +199,7 @@ static void add_site(const struct namer *namer, const struct site *site)
 {
 	switch ((enum site_kind)site->kind) {
 	case SITE_INTERNAL:
-		text_add(namer->out,
-			 span_of(site->line && namer->labels->style.spelling != SPELLING_TARANTOOL
-					 ? "[memprof's symbol dump]"
-					 : "INTERNAL"));
+		text_add(namer->out, span_of(site->line ? "[memprof's symbol dump]" : "INTERNAL"));
 		break;
 	case SITE_LINE:
 	case SITE_FUNCTION:

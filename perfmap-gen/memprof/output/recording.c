@@ -1,5 +1,7 @@
 #include "perfmap-gen/memprof/output/recording.h"
 
+#include "lib/base/file.h"
+#include "lib/bundle/bundle.h"
 #include "lib/cli/message.h"
 #include "lib/elf/symfile.h"
 #include "lib/luastack/names.h"
@@ -92,38 +94,50 @@ static bool place_sites(struct recording *recording, const struct labels *labels
 	return true;
 }
 
-static bool save_file(struct recording *recording, size_t index, const char *folder,
+static bool save_file(struct recording *recording, size_t index, const struct bundle *bundle,
 		      const char *cache, struct error *err)
 {
+	CLEANUP(bundle_file_deinit) struct bundle_file out = { 0 };
 	struct symbol_file *file = &recording->files[index];
+	char hex[BUILD_ID_HEX_SIZE];
 	struct build_id id;
 
 	if (!symfile_count(file->symbols))
 		return true;
-	if (!symfile_write(file->symbols, folder, file_names[index], &id, &file->path, err))
+	symfile_build_id(file->symbols, &id);
+	build_id_hex(&id, hex);
+	file->path = bundle_path(bundle, bundle_symbols(hex, file_names[index]));
+	if (!file->path)
+		return error_nomem(err);
+	if (!bundle_file_open(&out, bundle, bundle_symbols(hex, file_names[index]), err) ||
+	    !symfile_write_to(file->symbols, out.fd, file->path, err) ||
+	    !bundle_file_commit(&out, err))
 		return false;
 	if (cache && !buildid_cache_add(cache, &id, file->path, file->path, err))
-		cli_warn("%s; the recording needs %s where it is", err->text, folder);
+		cli_warn("%s; the recording needs %s where it is", err->text, bundle->path);
 	return perf_feature_add_build_id(&recording->meta, file->path, &id, err);
 }
 
+/* A recording that goes to a pipe has no folder of its own, and borrows one in perf's cache. */
 static bool save_files(struct recording *recording, const struct output *out, struct error *err)
 {
 	AUTO_FREE char *cache = buildid_cache_folder();
-	CLEANUP(text_deinit) struct text folder = { 0 };
+	CLEANUP(bundle_close) struct bundle bundle = { 0 };
+	CLEANUP(text_deinit) struct text name = { 0 };
 
-	if (out->path)
-		text_printf(&folder, "%s.perfmap", out->path);
-	else if (cache)
-		text_printf(&folder, "%s/perfmap", cache);
-	else
+	if (!out->path && !cache)
 		return error_set(err,
 				 "perf's build-id cache is off, so the symbol files have no "
 				 "place: name the recording with -o");
-	if (folder.failed)
+	if (!out->path && !file_make_folders(cache, 0755))
+		return error_errno(err, "%s", cache);
+	text_printf(&name, "%s%s", out->path ? out->path : cache, out->path ? "" : "/piped");
+	if (name.failed)
 		return error_nomem(err);
+	if (!bundle_create(&bundle, name.data, out->path ? fileno(out->file) : -1, err))
+		return false;
 	for (size_t i = 0; i < FILE_COUNT; i++)
-		if (!save_file(recording, i, folder.data, cache, err))
+		if (!save_file(recording, i, &bundle, cache, err))
 			return false;
 	return true;
 }

@@ -43,13 +43,14 @@ static struct site sampled_trace_site(const struct symtab *symtab, uint64_t addr
 	return site;
 }
 
-static struct site current_site(const struct symtab *symtab, const struct site_memo *memo)
+static struct site current_site(const struct sites *sites, const struct site_memo *memo)
 {
+	const struct symtab *symtab = sites->symtab;
 	struct site site = { .kind = memo->kind, .owner = memo->owner, .proto = NO_PROTO };
 
 	switch (memo->kind) {
 	case SITE_INTERNAL:
-		site.line = memo->detail;
+		site.line = sites->splits_internal ? memo->detail : 0;
 		return site;
 	case SITE_LINE:
 		site.proto = symtab_proto_at(symtab, memo->owner);
@@ -71,7 +72,7 @@ static struct site current_site(const struct symtab *symtab, const struct site_m
 
 bool sites_resolve(struct sites *sites, struct site_memo *memo, struct error *err)
 {
-	struct site site = current_site(sites->symtab, memo);
+	struct site site = current_site(sites, memo);
 
 	if (site.kind == SITE_C && !natives_note_entry(&sites->symtab->natives, site.owner))
 		return error_nomem(err);

@@ -45,9 +45,10 @@ struct site_memo {
 	uint32_t site;
 };
 
-/* Set `symtab`, and the rest to zeroes. */
+/* Set the first two, and the rest to zeroes. */
 struct sites {
 	struct symtab *symtab;
+	bool splits_internal; /* the profiler's own symbol dump is a site apart */
 	struct strset all;
 	struct site_memo recent[2048];
 };
