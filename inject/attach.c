@@ -83,7 +83,7 @@ static bool give_first_orders(struct attach *attach, struct error *err)
 	return true;
 }
 
-/* One whose last lease is over may be ending at this moment, so it is left to end. */
+/* An agent whose last lease is over may be ending at this moment, so it is left to end. */
 static bool is_ending(const struct control *control)
 {
 	return control->report.state == AGENT_OFF ||
@@ -102,7 +102,7 @@ static enum result hold_working_lease(struct attach *attach, struct error *err)
 		return AGENT_ENDED;
 	}
 	if (!control->orders.serial && !give_first_orders(attach, err)) {
-		/* Orders with no lease send it away. */
+		/* Orders with no lease make the agent end. */
 		channel_commit(channel);
 		return FAILED;
 	}
@@ -116,7 +116,7 @@ static enum result hold_working_lease(struct attach *attach, struct error *err)
 	return channel_send(channel, attach->target, err) ? DONE : FAILED;
 }
 
-/* Gets the agent's news. DONE if it is still at work. */
+/* Renews the working lease and reads the report. Returns DONE if the agent is still at work. */
 static enum result keep_in_touch(struct attach *attach, struct error *err)
 {
 	const struct control *control = &attach->channel->control;
@@ -175,7 +175,7 @@ static enum result settle(struct attach *attach, bool wanted, struct error *err)
 	struct target *target = attach->target;
 	bool taken;
 
-	/* The time may be up, but not for this. */
+	/* The lease has to be settled even when the time is up. */
 	target->deadline = MAX(target->deadline, monotonic_ns() + WORKING_LEASE);
 	if (!channel_begin(channel, target, err))
 		return FAILED;
@@ -286,7 +286,7 @@ static void tell_success(const struct attach *attach)
 		attach->logs.map.fd >= 0 ? &attach->logs.map : &attach->logs.journal;
 	pid_t pid = attach->target->pid;
 
-	/* For a person, who may not know that there is something to stop. */
+	/* A person at a terminal may not know that there is something to stop. */
 	if (request->quiet || !isatty(STDERR_FILENO))
 		return;
 	if (!attach->started)

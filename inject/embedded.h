@@ -5,9 +5,9 @@
 #include "lib/base/span.h"
 
 struct span embedded_agent(void);
-/* agent/loader.js */
+/* preload/loader.js */
 struct span embedded_loader(void);
-/* agent/evaluate.js */
+/* inspector/evaluate.js */
 struct span embedded_evaluation(void);
 
 #endif

@@ -92,7 +92,7 @@ make_group() {
 	fi
 	GROUP=$(mktemp -d "$GROUP/perfmap-test.XXXXXX") || skip "the kernel lets us make no cgroup"
 	GROUPS_MADE+=("$GROUP")
-	# shellcheck disable=SC2016
+	# shellcheck disable=SC2016,SC2034
 	IN_GROUP=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$GROUP")
 }
 

@@ -18,10 +18,24 @@ has_printed() { [ "$(grep -c "^$1" "$LOG")" -ge "$2" ] || is_gone "$PID"; }
 	contains "$output" "existing code is not listed in 1 thread"
 	run -0 perfmap-inject "$PID"
 	contains "$output" "the V8 heap is too near its limit"
-	contains "$output" "not all listed" 2>/dev/null || contains "$output" "not listed" 2>/dev/null || is_mapped f15_499
+	# A child cannot finish a collection that helper threads have begun.
+	is_mapped f15_499 || contains "$output" "existing code is not"
 	kill -USR2 "$PID"
 	wait_until has_printed alive 1
 	is_running "$PID"
+}
+
+@test "the old generation's limit is found, whatever the young one's is" {
+	for version in $(matrix node16 node22 node26); do
+		start_service "$(runtime "$version")" --max-old-space-size=24 --max-semi-space-size=32
+		tell 'globalThis.fill = (size) => { for (globalThis.kept ??= []; kept.length < size;) kept.push(new Array(131000).fill(0)); require("v8").setFlagsFromString("--expose-gc"); require("vm").runInNewContext("gc")() }; fill(1)'
+		run -0 perfmap-inject --once --list in-place "$PID"
+		[ -z "$output" ]
+		tell 'fill(17)'
+		run -0 perfmap-inject --once --list in-place "$PID"
+		contains "$output" "the V8 heap is too near its limit"
+		end_processes
+	done
 }
 
 @test "a listing that has killed a child is not repeated in the target" {
@@ -43,6 +57,7 @@ has_printed() { [ "$(grep -c "^$1" "$LOG")" -ge "$2" ] || is_gone "$PID"; }
 	open_to_user
 	make_group memory
 	start_service "${IN_GROUP[@]}" unshare --mount sh -c "$(own_tmp_script size=1g)" sh "$(node_under_test)"
+	# shellcheck disable=SC2016
 	tell 'globalThis.churn = () => { for (let i = 0; i < 300; i++) new Function(`return function ${"x".repeat(900)}() { return ${Math.random()} }`)()() }; for (let i = 0; i < 5; i++) churn()'
 	inside=(nsenter "--mount=/proc/$PID/ns/mnt")
 	"${inside[@]}" perfmap-inject --holder recorder --max-size 1G "$PID"
@@ -62,10 +77,10 @@ has_printed() { [ "$(grep -c "^$1" "$LOG")" -ge "$2" ] || is_gone "$PID"; }
 # bats test_tags=harm
 @test "idle Workers are all named, and cost the process no further fork" {
 	start_ready "$(node_under_test)" "$WORKLOADS/inject/idle-workers.js" 20 6
-	target=$PID
 	# Only the Workers' threads are traced, so that the injector may still trace Node's timer thread.
-	start strace -qq -o forks -e trace=clone -e signal=none $(find "/proc/$target/task" -mindepth 1 -maxdepth 1 -printf '%f\n' | sort -n | tail -n 6 | sed 's/^/-p/')
-	PID=$target
+	workers=$(find "/proc/$PID/task" -mindepth 1 -maxdepth 1 -printf '%f\n' | sort -n | tail -n 6 | paste -sd,)
+	strace -qq -o forks -e trace=clone -e signal=none -p "$workers" 3>&- &
+	adopt $!
 	is_traced() { [ "$(grep -l 'TracerPid:.[1-9]' /proc/"$PID"/task/*/status | wc -l)" = 6 ]; }
 	wait_until is_traced
 	run -0 perfmap-inject "$PID"
@@ -118,6 +133,14 @@ has_printed() { [ "$(grep -c "^$1" "$LOG")" -ge "$2" ] || is_gone "$PID"; }
 	perfmap-inject --list child "$PID"
 	# One of its two marked pages lies far from all else, and the other was replaced.
 	[ "$(grep -c '^VmFlags:.* dc' "/proc/$PID/smaps")" = 1 ]
+}
+
+@test "a thread stands still for as long as the agent uses its isolate, but gives up a lock that is needed" {
+	start_ready "$BUILD/tests/fake-node-glibc" 12.4 locking
+	perfmap-inject "$PID"
+	is_mapped existing
+	[ "$(cat "$LOG")" = ready ]
+	wait_until sh -c "! grep -qs ID /proc/$PID/timers"
 }
 
 @test "a runaway regular expression is named, with its caller" {

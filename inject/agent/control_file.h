@@ -15,10 +15,10 @@ void control_close(void);
 /* Raises the session's fault if it cannot give a journal. `map` may come back as -1. */
 bool control_take_logs(int *journal, int *map);
 
-/* Into the session. False if the application has closed the file. */
+/* Reads the orders into the session. False if the application has closed the file. */
 bool control_read_orders(void);
 
-/* From the session, if it has changed. */
+/* Writes the session's report, if it has changed. */
 void control_write_report(void);
 
 #endif

@@ -12,7 +12,8 @@ int napi_get_value_int32(void *env, void *value, int32_t *out) IMPORT("napi_get_
 
 EXPORT void *napi_register_module_v1(void *env, void *exports);
 
-/* Set last of all, since an injector may look while a dlopen() that another began is under way. */
+/* The constructor sets this, since an injector may look while a dlopen() that another began is
+ * under way. */
 EXPORT void (*volatile entry)(void) __asm__(AGENT_ENTRY);
 
 static __attribute__((constructor)) void on_load(void)

@@ -158,7 +158,7 @@ static bool start_logging(void)
 		session_fail(FAULT_MEMORY);
 		return false;
 	}
-	reader_init(!(session.orders.flags & ORDER_NO_HEAP_READS));
+	reader_init(!(session.orders.flags & ORDER_NO_HEAP_READS), room_to_grow(&session.room));
 	session.started = monotonic_ns();
 	session.logging = true;
 	return true;

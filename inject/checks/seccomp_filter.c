@@ -50,7 +50,7 @@ static bool compute(uint32_t *a, unsigned int operation, uint32_t operand)
 	/* clang-format on */
 }
 
-/* How many steps to skip. */
+/* Returns how many instructions a jump skips. */
 static uint32_t jump(uint32_t a, struct sock_filter step, uint32_t operand)
 {
 	switch (BPF_OP(step.code)) {
@@ -69,7 +69,7 @@ static uint32_t jump(uint32_t a, struct sock_filter step, uint32_t operand)
 	}
 }
 
-/* Anything but a return. */
+/* Runs any instruction but a return. */
 static bool execute(struct machine *machine, struct sock_filter step, size_t *at)
 {
 	uint32_t operand = BPF_SRC(step.code) == BPF_X ? machine->x : step.k;

@@ -30,7 +30,7 @@ bool channel_try_begin(struct channel *channel);
 bool channel_commit(struct channel *channel);
 void channel_abandon(struct channel *channel);
 
-/* The first two of those, within the target's time and with its errors. */
+/* channel_try_begin() and channel_commit(), with the target's deadline and error messages. */
 bool channel_begin(struct channel *channel, const struct target *target, struct error *err);
 bool channel_send(struct channel *channel, const struct target *target, struct error *err);
 

@@ -9,14 +9,14 @@
 /* With less memory left than this, even a small heap is not listed in place. */
 #define LOW_MEMORY (16 * MIB)
 
-/* -1 before Linux 5.6, and without the right to attach. */
+/* Copies the agent's socket. Returns -1 before Linux 5.6, and without the right to attach. */
 static int take_socket(const struct target *target, int number)
 {
 	AUTO_CLOSE int fd = (int)syscall(SYS_pidfd_getfd, target->process.pidfd, number, 0);
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 
-	/* Both ends of a pair are its maker's: we send to no one else in our name. */
+	/* A socket pair's peer is its maker. The logs must go to no other process. */
 	if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
 	    peer.pid != target->pid)
 		return -1;

@@ -65,7 +65,8 @@ bool connection_open(struct connection *connection, const struct target *target,
 	*connection = (struct connection){ .fd = -1, .target = target, .deadline = deadline };
 	if (!connect_to(connection, listener, &our_port, err))
 		return false;
-	/* That it listens proves too little: others can share a port, or take it over. */
+	/* The target listening there proves too little: others can share a port, or take it over.
+	 */
 	while (!target_has_accepted(target, listener, our_port)) {
 		if (monotonic_ns() > deadline || !process_is_alive(&target->process))
 			return error_set(err,
@@ -124,7 +125,7 @@ bool connection_get(const struct connection *connection, const char *path, const
 	if (dprintf(connection->fd, "GET %s HTTP/1.1\r\nHost: localhost\r\n%s\r\n", path, headers) <
 	    0)
 		return error_errno(err, "cannot send");
-	/* By the byte, since a WebSocket's frames may follow. */
+	/* We read one byte at a time, since WebSocket frames may follow the header. */
 	while (!span_ends(text_span(&head), "\r\n\r\n") && head.size < MAX_HEAD_SIZE)
 		if (!receive(connection, 1, &head, err))
 			return false;

@@ -15,7 +15,7 @@ struct connection {
 
 #define CONNECTION_CLOSED ((struct connection){ .fd = -1 })
 
-/* Sends nothing. Fails unless the other end is proven to be the target's. */
+/* Connects, and sends nothing. Fails unless the other end is proven to be the target's. */
 bool connection_open(struct connection *connection, const struct target *target,
 		     const struct tcp_socket *listener, uint64_t deadline, struct error *err);
 void connection_close(struct connection *connection);
@@ -28,7 +28,7 @@ struct http_reply {
 	uint64_t body_size;
 };
 
-/* From the status line to the empty one. */
+/* Reads a reply's header, from its status line to the empty line. */
 bool http_parse_head(struct span head, struct http_reply *out);
 
 /* `headers` are whole lines. Reads no further than the reply's end. */

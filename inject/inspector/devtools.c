@@ -49,7 +49,7 @@ static int on_mask(wslay_event_context_ptr websocket, uint8_t *out, size_t size,
 	return getrandom(out, size, 0) == (ssize_t)size ? 0 : -1;
 }
 
-/* Events come too, which have no id. */
+/* The inspector also sends events, which have no id and are skipped. */
 static void on_message(wslay_event_context_ptr websocket,
 		       const struct wslay_event_on_msg_recv_arg *message, void *context)
 {

@@ -11,7 +11,7 @@ struct wslay_event_context;
 struct devtools {
 	struct connection connection;
 	struct wslay_event_context *websocket;
-	int request; /* the id of the latest */
+	int request; /* the id of the latest request */
 	struct json_t *answer;
 };
 

@@ -10,7 +10,7 @@
 #define HEX_DIGITS_PER_WORD 8
 
 struct descriptors {
-	struct u64map sockets; /* the number by the inode */
+	struct u64map sockets; /* descriptor numbers, by inode */
 	VEC(int) loops;
 	bool failed;
 };
@@ -55,7 +55,7 @@ bool tcp_socket_parse(struct span line, struct tcp_socket *out)
 	return span_to_u64(span_word(&line), &out->inode);
 }
 
-/* Those that listen if `port` is 0, and else all on that port. A table may be missing. */
+/* Adds the listening sockets if `port` is 0, and else all on that port. A table may be missing. */
 static bool read_sockets(const struct target *target, uint16_t port, struct tcp_sockets *out)
 {
 	static const char *const tables[] = { "net/tcp", "net/tcp6" };

@@ -6,7 +6,7 @@
 
 #include <netinet/in.h>
 
-/* Node's, unless it was told another. */
+/* The inspector's port, unless Node was given another. */
 #define DEFAULT_INSPECTOR_PORT 9229
 
 struct tcp_socket {

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-/* For a port that was open before, and may well be a Worker's. */
+/* How long we wait on a port that was open before, and so may be a Worker's. */
 #define GREETING_TIME NS_PER_SECOND
 /* An inspector that we have opened is closed even when the time is up. */
 #define CLOSING_TIME (2 * NS_PER_SECOND)
@@ -24,7 +24,7 @@ struct visit {
 	struct tcp_sockets earlier; /* the candidates from before the signal */
 };
 
-/* From the child that does the talking, in memory that it shares with us. */
+/* The result of the child that talks to the inspector, in memory that it shares with us. */
 struct verdict {
 	bool woken;
 	struct error err;
@@ -84,7 +84,7 @@ static bool left_open(const struct visit *visit, struct error *err)
 			  visit->listener.port);
 }
 
-/* No answer comes to this, so we watch the port. */
+/* The request to close the inspector gets no answer, so we watch the port. */
 static bool close_inspector(struct visit *visit, struct error *err)
 {
 	CLEANUP(text_deinit) struct text expression = { 0 };
@@ -117,7 +117,7 @@ static bool connect_to_open_inspector(struct visit *visit)
 	return false;
 }
 
-/* Without a handler the signal would kill it. */
+/* SIGUSR1 would kill a target that has no handler for it. */
 static bool send_signal(const struct target *target, struct error *err)
 {
 	CLEANUP(text_deinit) struct text status = { 0 };
@@ -174,7 +174,7 @@ static bool visit_inspector(struct visit *visit, struct error *err)
 
 	if (!find_inspector_candidates(target, &visit->earlier, err))
 		return false;
-	/* One that someone else has opened is theirs to close. */
+	/* An inspector that someone else has opened is theirs to close. */
 	if (connect_to_open_inspector(visit))
 		return load_agent(visit, err);
 	if (!send_signal(target, err) || !await_new_listener(visit, err))
@@ -196,7 +196,7 @@ static bool enter_namespace(const struct target *target, const char *path)
 	return fd >= 0 && setns(fd, 0) == 0;
 }
 
-/* The owner of a rootless container has the right only inside its user namespace. */
+/* The owner of a rootless container may enter its network only from its user namespace. */
 static bool enter_network(const struct target *target, struct error *err)
 {
 	if (process_shares_namespace(&target->process, "net") ||

@@ -44,7 +44,7 @@ bool old_map_take_out(struct old_map *old, int map)
 	sort_lines(text_span(&whole), &old->lines, &kept);
 	old->size_without = kept.size;
 	errno = ENOMEM;
-	/* Written before the cut, so that a kill in between loses none of them. */
+	/* The lines to keep are written before the file is cut, so a kill loses none of them. */
 	return !kept.failed && lseek(fd, 0, SEEK_SET) == 0 &&
 	       file_write_all(fd, kept.data, kept.size) && ftruncate(fd, (off_t)kept.size) == 0;
 }

@@ -35,7 +35,7 @@ bool call_memfd_create(struct caller *caller, const char *name, int *fd, struct 
 /* Goes on from there with dlopen(), after which the thread closes the file. */
 bool call_dlopen(struct caller *caller, const char *path, int fd, struct error *err);
 
-/* A function that takes nothing. */
+/* Calls a function that has no arguments. */
 bool call_function(struct caller *caller, uint64_t address, struct error *err);
 
 #endif

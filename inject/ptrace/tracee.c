@@ -90,7 +90,7 @@ static bool resume(struct tracee *tracee, enum __ptrace_request how)
 	return ptrace(how, tracee->tid, NULL, signal) == 0;
 }
 
-/* SIGCHLD is waited for. Ctrl-Z would leave the thread standing, perhaps with the loader's lock. */
+/* We wait for SIGCHLD. Ctrl-Z would leave the thread stopped, perhaps with the loader's lock. */
 static void hold_signals(int how)
 {
 	sigset_t held;
@@ -183,7 +183,7 @@ static bool choose_thread(const struct target *target, pid_t *chosen, struct err
 	return true;
 }
 
-/* Holds nothing afterwards if the thread turned out to be doing something else. */
+/* Lets the thread go again if it turns out not to be waiting for events. */
 static bool try_seize(struct tracee *tracee, pid_t tid)
 {
 	const struct target *target = tracee->target;
@@ -212,7 +212,8 @@ bool tracee_seize_parked(struct tracee *tracee, struct target *target, struct er
 			return false;
 		if (tid && !try_seize(tracee, tid) && errno != ESRCH && !refusals_left--)
 			return target_explain_denial(target, err);
-		/* Again: an exec would have ended this thread, so what is mapped now stays. */
+		/* An exec would now end this thread, so the mappings that we read here stay valid.
+		 */
 		if (tracee->tid)
 			return target_recognise(target, err);
 		if (!target_pause(target, "a thread that is idle and not being traced", err))

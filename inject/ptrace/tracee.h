@@ -14,7 +14,7 @@ struct tracee {
 	const struct target *target;
 	pid_t tid;
 	bool stopped;
-	int signal; /* that it was about to take, and gets when it goes on */
+	int signal; /* one that it was about to take, and gets when it resumes */
 };
 
 enum tracee_stop {
@@ -36,7 +36,7 @@ void tracee_release(struct tracee *tracee);
 /* Lets it run to its next entry to, or exit from, a system call. */
 bool tracee_step(struct tracee *tracee, struct error *err);
 
-/* Sets errno to match. */
+/* Says whether the thread has died while we held it. If so, errno is ESRCH. */
 bool tracee_is_dead(const struct tracee *tracee);
 
 /* For a ptrace() or process_vm_writev() that has failed, from errno. */

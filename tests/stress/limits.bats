@@ -1,10 +1,12 @@
 #!/usr/bin/env bats
 # Each thing that the agent takes from a target, tried at its limit. The attach may fail, but the
 # target has to live. docs/inside-a-target.md has the list.
+# shellcheck disable=SC2016
 
-BATS_TEST_DIRNAME=${BATS_TEST_DIRNAME%/stress}
-load helpers
-load inject
+shared=${BATS_TEST_DIRNAME%/stress}
+# shellcheck source=../helpers.bash
+BATS_TEST_DIRNAME=$shared source "$shared/helpers.bash"
+load ../inject
 
 teardown() { leave_sandbox_and_groups; }
 

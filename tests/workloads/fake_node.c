@@ -8,11 +8,13 @@
  *   crashing   a listing aborts
  *   waking     a listing writes to an eventfd, and aborts if that fails in any way
  *   remapping  a page of the heap is freed just before the fork, and malloc() gets its place
+ *   locking    it is busy in native code, often with the lock that a request for an interrupt needs
  *   exec       it runs itself anew at a moment when a signal is pending
  */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -36,6 +38,7 @@ struct event {
 };
 
 typedef void handler_function(const void *event);
+typedef void interrupt_function(void *isolate, void *data);
 
 static const char *version = "12.4.254.21", *fault = "";
 static char the_isolate;
@@ -44,6 +47,10 @@ static handler_function *handler;
 static pid_t own_pid;
 static long (*real_syscall)(long number, ...);
 static _Atomic bool signal_is_coming, signals_are_blocked;
+static pthread_mutex_t isolate_lock = PTHREAD_MUTEX_INITIALIZER;
+static interrupt_function *_Atomic interrupt;
+static void *interrupt_data;
+static clockid_t main_clock;
 static int waker;
 static void *heap_page;
 
@@ -104,9 +111,51 @@ EXPORTED(bool, is_locked, "_ZN2v86Locker8IsLockedEPNS_7IsolateE", void)
 	return true;
 }
 
-/* The main thread is idle nearly always, and is served there. */
-EXPORTED(void, request_interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_", void)
+static long clock_ms(clockid_t clock)
 {
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void spin_ms(long length)
+{
+	for (long end = clock_ms(CLOCK_MONOTONIC) + length; clock_ms(CLOCK_MONOTONIC) < end;)
+		;
+}
+
+/* Normally the main thread is idle nearly always, and is served there. */
+EXPORTED(void, request_interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_", void *isolate,
+	 interrupt_function *callback, void *data)
+{
+	long before;
+
+	(void)isolate;
+	if (!has_fault("locking"))
+		return;
+	pthread_mutex_lock(&isolate_lock);
+	pthread_mutex_unlock(&isolate_lock);
+	before = clock_ms(main_clock);
+	spin_ms(120);
+	if (clock_ms(main_clock) - before > 3)
+		dprintf(STDOUT_FILENO, "it ran on while its isolate was in use\n");
+	interrupt_data = data;
+	interrupt = callback;
+}
+
+static void work_in_native_code(void)
+{
+	pthread_getcpuclockid(pthread_self(), &main_clock);
+	for (current = &the_isolate;; spin_ms(1)) {
+		interrupt_function *callback = atomic_exchange(&interrupt, NULL);
+
+		if (callback)
+			callback(current, interrupt_data);
+		pthread_mutex_lock(&isolate_lock);
+		spin_ms(3);
+		pthread_mutex_unlock(&isolate_lock);
+	}
 }
 
 EXPORTED(void, get_code_range, "_ZN2v87Isolate12GetCodeRangeEPPvPm", void *isolate, void **start,
@@ -220,6 +269,8 @@ int main(int argc, char **argv)
 	fflush(stdout);
 	if (has_fault("exec"))
 		exec_with_signal_pending(argv[0]);
+	if (has_fault("locking"))
+		work_in_native_code();
 	run_loop(&the_isolate);
 	return 0;
 }

@@ -24,7 +24,7 @@ struct marked_memory {
 	VEC(struct address_range) heap;
 };
 
-/* Slow: the kernel counts every page for it. So it is done ahead, off the event loop. */
+/* Reads smaps, for which the kernel counts every page. So it is done on the agent's thread. */
 bool marked_memory_survey(struct marked_memory *memory);
 void marked_memory_deinit(struct marked_memory *memory);
 

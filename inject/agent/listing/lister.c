@@ -125,6 +125,16 @@ static void list_left_out(struct v8_heap *heap)
 	}
 }
 
+static void send_described(void)
+{
+	CLEANUP(text_deinit) struct text payload = { 0 };
+	struct record record = { .kind = RECORD_DESCRIBED };
+
+	text_add(&payload, (struct span){ (const char *)lister.describer.described,
+					  sizeof(struct v8_described) });
+	send(&record, &payload);
+}
+
 bool lister_run(const struct child_job *job)
 {
 	lister.job = job;
@@ -133,5 +143,6 @@ bool lister_run(const struct child_job *job)
 	v8_set_code_handler(job->isolate, V8_LIST_EXISTING, on_event);
 	if (lister.describer.heap)
 		list_left_out(lister.describer.heap);
+	send_described();
 	return !lister.failed;
 }

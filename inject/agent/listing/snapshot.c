@@ -4,6 +4,7 @@
 #include "inject/agent/listing/dontfork.h"
 #include "inject/agent/logs/logs.h"
 #include "inject/agent/session.h"
+#include "inject/agent/v8/reader.h"
 #include "lib/base/hash.h"
 
 #include <sys/wait.h>
@@ -135,6 +136,10 @@ static void log_listing(uint64_t time, bool is_repeat)
 	     queue_pop(queue)) {
 		struct record record = *next;
 
+		if (record.kind == RECORD_DESCRIBED) {
+			reader_merge(record_payload(next));
+			continue;
+		}
 		record.address = origin_of(next->address);
 		record.time = time;
 		if (record.kind != RECORD_MOVE) {

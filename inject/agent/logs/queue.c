@@ -5,7 +5,7 @@
 
 /* Each record follows a word that holds their joint size: 0 until the record is whole. */
 #define WORD sizeof(uint64_t)
-/* In that word: nothing is here, since the next record did not fit before the ring's end. */
+/* This bit of the word marks padding, where a record did not fit before the ring's end. */
 #define FILLER 1
 
 struct queue *queue_create(size_t size, bool shared)

@@ -18,9 +18,10 @@ enum record_kind {
 	RECORD_CODE,	 /* the payload is the name, then journal lines that describe the code */
 	RECORD_BYTECODE, /* the same */
 	RECORD_MOVE,
-	RECORD_SNAPSHOT, /* a child's listing belongs here; the payload is return addresses */
-	RECORD_VISIT,	 /* the same payload, if the visit was a look */
-	RECORD_SERVED,	 /* a thread that has loaded us has hooked itself */
+	RECORD_SNAPSHOT,  /* a child's listing belongs here; the payload is return addresses */
+	RECORD_VISIT,	  /* the same payload, if the visit was a look */
+	RECORD_DESCRIBED, /* a child's last; the payload is its struct v8_described */
+	RECORD_SERVED,	  /* a thread that has loaded us has hooked itself */
 };
 
 struct thread;

@@ -101,7 +101,7 @@ static void pursue(struct thread *thread, enum step step)
 		if (guest)
 			plan_first_step(guest);
 	}
-	retry_later(thread, 4, MAX_RETRY);
+	retry_later(thread, 4, step == STEP_WATCH ? NS_PER_SECOND : MAX_RETRY);
 }
 
 static uint64_t due_time(const struct thread *thread)

@@ -8,8 +8,9 @@
 #define MAX_ROOT_BIAS 256
 /* The Heap is a member of the Isolate, about 60 KiB into it in Node 26. */
 #define ISOLATE_SEARCH_SIZE (128 * KIB)
-/* Among its first fields, max_old_generation_size_ follows max_semi_space_size_ this closely. */
-#define HEAP_LIMIT_FIELDS 12
+/* max_old_generation_size_ is this close behind max_semi_space_size_, or behind a pointer. */
+#define HEAP_LIMIT_FIELDS 16
+#define HEAP_POINTER_FIELDS 512
 /* The young generation is two semi-spaces and a space for large objects of the same size. */
 #define YOUNG_SPACES 3
 
@@ -154,25 +155,55 @@ size_t v8_compiled_frames(struct isolate *isolate, uint64_t *frames, size_t limi
 	return count;
 }
 
+static bool holds_limit(pid_t self, uint64_t address, uint64_t limit)
+{
+	uint64_t words[HEAP_LIMIT_FIELDS];
+
+	return address && address % sizeof(*words) == 0 &&
+	       sys_read_memory(self, address, words, sizeof(words)) &&
+	       memmem(words, sizeof(words), &limit, sizeof(limit));
+}
+
+/* From Node 26 on, the old generation's limit is in an object that the Heap points to. */
+static bool confirms_limit(pid_t self, uint64_t fields, uint64_t limit)
+{
+	uint64_t words[HEAP_POINTER_FIELDS];
+
+	if (holds_limit(self, fields, limit))
+		return true;
+	if (!sys_read_memory(self, fields, words, sizeof(words)))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (holds_limit(self, words[i], limit))
+			return true;
+	return false;
+}
+
+/* The Heap has a semi-space's greatest size, followed by its least or its initial one. */
+static bool may_be_semi_space(const uint64_t sizes[2], uint64_t sum)
+{
+	return sizes[1] && sizes[1] <= sizes[0] && sizes[0] < sum / YOUNG_SPACES &&
+	       (sizes[0] | sizes[1]) % V8_PAGE_SIZE == 0;
+}
+
 /*
  * V8 gives only the sum of both generations' limits. So we look in the isolate for two fields that
  * add up to it. If there are none, half of it is taken for the old generation's.
  */
-static uint64_t find_old_limit(const struct isolate *isolate, uint64_t sum, bool may_read)
+static uint64_t find_old_limit(const struct isolate *isolate, uint64_t sum)
 {
 	const pid_t self = sys_getpid();
-	uint64_t words[512];
+	const uint64_t start = (uintptr_t)isolate;
+	uint64_t words[512 + 1];
 
-	for (size_t at = 0; may_read && at < ISOLATE_SEARCH_SIZE &&
-			    sys_read_memory(self, (uintptr_t)isolate + at, words, sizeof(words));
-	     at += sizeof(words) - HEAP_LIMIT_FIELDS * sizeof(*words))
-		for (size_t i = 0; i < ARRAY_SIZE(words) - HEAP_LIMIT_FIELDS; i++) {
-			if (!words[i] || words[i] % V8_PAGE_SIZE || words[i] >= sum / YOUNG_SPACES)
-				continue;
-			for (size_t j = i + 1; j <= i + HEAP_LIMIT_FIELDS; j++)
-				if (words[j] == sum - YOUNG_SPACES * words[i])
-					return words[j];
-		}
+	for (uint64_t at = start;
+	     at < start + ISOLATE_SEARCH_SIZE && sys_read_memory(self, at, words, sizeof(words));
+	     at += sizeof(words) - sizeof(*words))
+		for (size_t i = 0; i < ARRAY_SIZE(words) - 1; i++)
+			if (may_be_semi_space(&words[i], sum) &&
+			    confirms_limit(self, at + i * sizeof(*words),
+					   sum - YOUNG_SPACES * words[i]))
+				return sum - YOUNG_SPACES * words[i];
 	return sum / 2;
 }
 
@@ -185,7 +216,7 @@ struct v8_heap_use v8_measure_heap(struct isolate *isolate, bool may_read)
 	if (!v8_get_heap_statistics || !v8_get_space_statistics)
 		return use;
 	v8_get_heap_statistics(isolate, &heap);
-	use.limit = find_old_limit(isolate, heap.limit, may_read);
+	use.limit = may_read ? find_old_limit(isolate, heap.limit) : heap.limit / 2;
 	for (size_t i = 0; v8_get_space_statistics(isolate, &space, i); i++)
 		use.used += span_starts(span_of(space.name), "new_") ? 0 : space.used;
 	return use;

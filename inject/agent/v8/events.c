@@ -77,7 +77,7 @@ static void on_code_event(const struct code_event *event)
 		session_leave();
 	} else if (record.kind != RECORD_MOVE &&
 		   atomic_exchange(&unhooking, event->isolate) != event->isolate) {
-		/* Not here and now: V8 is in the middle of a call to the logger that would go. */
+		/* We cannot unhook here: that would free the logger that V8 is calling. */
 		v8_request_interrupt(event->isolate, unhook, NULL);
 	}
 }

@@ -7,6 +7,8 @@
 
 /* No page is smaller. */
 #define GRANULE (4 * KIB)
+/* A description is built in the hook, and may be held twice over meanwhile. */
+#define MIN_ROOM (4 * V8_DESCRIPTION_MAX)
 
 static struct v8_heap heap;
 static struct v8_described described;
@@ -27,7 +29,7 @@ static uint64_t find_symbol(const void *unused, const char *name)
 	return find_export((struct memory_reader){ read_safely, unused }, v8_base, name);
 }
 
-void reader_init(bool allowed)
+void reader_init(bool allowed, uint64_t room)
 {
 	Dl_info library = { 0 };
 
@@ -36,7 +38,9 @@ void reader_init(bool allowed)
 	memset(&described, 0, sizeof(described));
 	dladdr((void *)v8_version, &library);
 	v8_base = (uintptr_t)library.dli_fbase;
-	if (allowed && read_safely(NULL, v8_base, &library, sizeof(library)))
+	if (room < MIN_ROOM)
+		failure = "the process has too little memory left";
+	else if (allowed && read_safely(NULL, v8_base, &library, sizeof(library)))
 		failure = v8_heap_init(&heap, (struct v8_memory){ read_safely, find_symbol, NULL });
 	else
 		failure = "the process may not call process_vm_readv";
@@ -58,6 +62,18 @@ struct v8_describer reader_describer(const struct isolate *isolate, pid_t tid)
 {
 	return (struct v8_describer){ failure ? NULL : &heap, &described,
 				      (uintptr_t)isolate ^ (uint64_t)tid << 40 };
+}
+
+void reader_merge(const struct v8_described *by_child)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(described.scripts); i++) {
+		uint64_t vacant = 0;
+
+		atomic_compare_exchange_strong(&described.scripts[i], &vacant,
+					       by_child->scripts[i]);
+	}
+	if (by_child->map_bytes > described.map_bytes)
+		described.map_bytes = by_child->map_bytes;
 }
 
 static bool read_known_pages_directly(const void *unused, uint64_t address, void *out, size_t size)

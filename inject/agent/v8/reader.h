@@ -5,8 +5,9 @@
 #include "inject/agent/v8/api.h"
 #include "lib/v8/describe.h"
 
-/* Before logging starts. `allowed` is false if a seccomp filter forbids sys_read_memory(). */
-void reader_init(bool allowed);
+/* Before logging starts. `allowed` is false if a seccomp filter forbids sys_read_memory(). `room`
+ * is the memory that the target has left. */
+void reader_init(bool allowed, uint64_t room);
 bool reader_is_allowed(void);
 
 /* Adds the journal's line that says why code is not described, if that is so. */
@@ -14,6 +15,9 @@ void reader_add_caveat(struct text *journal);
 
 /* Its heap is NULL if this V8 cannot be read. `tid` is the isolate's thread. */
 struct v8_describer reader_describer(const struct isolate *isolate, pid_t tid);
+
+/* Notes the scripts that a child has put into the journal, so that the hook need not read them. */
+void reader_merge(const struct v8_described *by_child);
 
 /* In a listing child. Reads become plain loads where they can, since a fault costs it little. */
 void reader_enter_child(void);
