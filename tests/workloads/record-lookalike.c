@@ -1,8 +1,12 @@
-/* Has the signs of Bun, which loads Node's addons but has no V8, and runs code of its perf map. */
+/* Exports what Node's addons link to, holds the string SIGN, and runs code of its perf map. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#ifndef SIGN
+#define SIGN "BUN_JSC_"
+#endif
 
 /* A jump to itself. */
 #ifdef __aarch64__
@@ -15,7 +19,7 @@ void node_module_register(void);
 
 void node_module_register(void)
 {
-	puts("BUN_JSC_");
+	puts(SIGN);
 }
 
 int main(void)

@@ -239,6 +239,16 @@ bool perf_enable(struct perf *perf)
 	return command(perf, "enable\n");
 }
 
+void perf_flush(const struct perf *perf)
+{
+	char answers[64];
+
+	if (!perf->control)
+		return;
+	recv(perf->control, answers, sizeof(answers), MSG_DONTWAIT);
+	send(perf->control, "ping\n", strlen("ping\n"), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
 bool perf_stop(struct perf *perf)
 {
 	if (!perf_has_ended(perf)) {

@@ -27,6 +27,9 @@ bool perf_explain_refusal(struct error *err);
 void perf_enable_tracking(struct perf *perf);
 bool perf_enable(struct perf *perf);
 
+/* Has it empty its rings now, rather than when they are half full. Does not wait for that. */
+void perf_flush(const struct perf *perf);
+
 bool perf_has_ended(struct perf *perf);
 
 /* Has it finish its file. False if it had failed. */

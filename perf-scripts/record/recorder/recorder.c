@@ -24,6 +24,7 @@
 #define IDLE_PER_WORK 30
 /* After Ctrl-Z there is this much time for `bg` or `fg`. */
 #define LONGEST_SUSPENSION (5 * NS_PER_SECOND)
+#define FLUSH_INTERVAL (500 * NS_PER_MS)
 #define STAT_STATE 3
 
 struct recorder {
@@ -37,6 +38,7 @@ struct recorder {
 	struct meter meter;
 	struct process front;
 	uint64_t front_ran; /* when it was last seen not to be stopped */
+	uint64_t next_flush;
 	int signals;
 	bool continues; /* an earlier window has tried perf, and given its hints */
 	bool cut_short;
@@ -206,6 +208,12 @@ static bool tend(struct recorder *recorder)
 
 	targets_refresh(&recorder->targets);
 	naming_work(&recorder->naming);
+	/* Small samples would wait in the rings for seconds, uncounted, and lost if perf is killed.
+	 */
+	if (!recorder->settings->windows.length && monotonic_ns() > recorder->next_flush) {
+		perf_flush(&recorder->sampler.perf);
+		recorder->next_flush = monotonic_ns() + FLUSH_INTERVAL;
+	}
 	meter_show(&recorder->meter);
 	if (!meter_has_room(&recorder->meter, &err) || !is_attended(recorder, &err) ||
 	    !is_throttled(recorder, &err)) {

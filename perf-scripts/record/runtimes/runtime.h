@@ -1,5 +1,5 @@
 /*
- * What perfmap-record needs to know of a runtime. Each has a folder here, and a line in table.c.
+ * What perfmap-record needs to know of a runtime. Each has a folder here, and a line in table.def.
  *
  * A runtime gets its names in one of two ways. A follower is a program that only reads the targets,
  * and walks their stacks with BPF; recorder/follower.h has its protocol. An agent is loaded into

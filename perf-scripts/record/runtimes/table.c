@@ -1,15 +1,10 @@
 #include "perf-scripts/record/runtimes/runtime.h"
 
-#define RUNTIME_TABLE(X)  \
-	X(node_support)   \
-	X(luajit_support) \
-	X(lua_support)    \
-	X(bun_support)    \
-	X(deno_support)
+#define RUNTIME(name) extern const struct runtime_support name;
+#include "perf-scripts/record/runtimes/table.def"
+#undef RUNTIME
 
-#define DECLARE(name) extern const struct runtime_support name;
-#define POINT_AT(name) &(name),
-
-RUNTIME_TABLE(DECLARE)
-
-const struct runtime_support *const runtimes[MOST_RUNTIMES + 1] = { RUNTIME_TABLE(POINT_AT) };
+const struct runtime_support *const runtimes[MOST_RUNTIMES + 1] = {
+#define RUNTIME(name) &(name),
+#include "perf-scripts/record/runtimes/table.def"
+};

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Which way a Node gets its names, and what happens when the agent cannot do its job.
+# Which way each runtime gets its names, and what happens when that way fails.
 
 load helpers
 load record
@@ -78,4 +78,14 @@ load record
 	names '^spinning$|;spinning$' 80
 	run -1 perfmap-inject "$PID"
 	contains "$output" 'not a Node.js'
+}
+
+@test "record: a toy runtime is one folder and a line in each table, and its frames reach perf report" {
+	cc -O1 -DSIGN='"wind-up toy"' -o toy "$WORKLOADS/record-lookalike.c"
+	mkdir tools
+	cp "$BUILD"/tests/{record-toy/perfmap-record,resolve-toy/perfmap-resolve} "$WORKLOADS/record-toy/perfmap-toy" tools
+	start_ready ./toy
+	run -0 tools/perfmap-record -F 999 -p "$PID" -- sleep 0.2
+	contains "$output" "(toy, Toy)"
+	perf report --no-inline --stdio --no-children -g none --sort sym | grep -m 1 '^ ' | grep Toy:wind
 }
