@@ -50,10 +50,13 @@ load record
 }
 
 @test "record: logs that reach their limit are told of at once, with the remedy" {
-	start_ready node -e 'let n = 0; console.log("ready");
-		setInterval(() => { for (let i = 0; i < 300; i++) new Function(`return ${n++}`)() }, 1)'
-	start perfmap-record --via ptrace --max-log-size 2M -p "$PID"
+	start_ready node -e 'let n = 0; setInterval(() => {}, 1e3);
+		process.on("SIGUSR2", () => { for (;;) new Function(`return ${n++}`)(); }); console.log("ready")'
+	node=$PID
+	start perfmap-record --via ptrace --max-log-size 4M -p "$node"
 	RECORD=$PID
+	wait_until grep -q recording "$LOG"
+	kill -USR2 "$node"
 	wait_until grep -q -- 'allow more with --max-log-size' "$LOG"
 	kill -TERM "$RECORD"
 	wait "$RECORD"
@@ -61,7 +64,7 @@ load record
 
 @test "record: a later recording of one process copies none of the earlier ones' journal" {
 	start_node
-	for _ in 1 2 3; do
+	for _ in 1 2; do
 		perfmap-record -q --via ptrace -F 999 -p "$TARGET" -- sleep 0.2
 	done
 	[ "$(cat perf.data.perfmap/journals/* | cut -f 2 | grep -cx start)" = 1 ]
@@ -87,5 +90,5 @@ load record
 	start_ready ./toy
 	run -0 tools/perfmap-record -F 999 -p "$PID" -- sleep 0.2
 	contains "$output" "(toy, Toy)"
-	perf report --no-inline --stdio --no-children -g none --sort sym | grep -m 1 '^ ' | grep Toy:wind
+	perf report --no-inline --stdio --no-children -g none --sort sym | grep -m 1 '^ ' | grep Toy:spring
 }

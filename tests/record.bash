@@ -73,3 +73,18 @@ logging_is() { [[ $(perfmap-inject --status "$2") == "$2 $1 "* ]]; }
 
 # names PATTERN PERCENT [FILE]: more than that share of the samples have such a frame.
 names() { holds "$(stacks "${3:-perf.data}" | share "$1") > $2"; }
+
+start_windows() {
+	start perfmap-record -o windows "$@"
+	RECORD=$PID
+}
+
+stop_windows() {
+	kill -TERM "$RECORD"
+	recording_ends_with 0
+}
+
+windows() { find windows -maxdepth 1 -name '2*Z.data' | sort; }
+has_windows() { [ "$(windows | wc -l)" -ge "$1" ]; }
+newest_shows() { has_windows 1 && perfmap-fold -i "$(windows | tail -1)" 2>/dev/null | grep -q "$1"; }
+sample_times() { perf script -i "$1" --no-inline -G -F time --ns | tr -d ' :'; }

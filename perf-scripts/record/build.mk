@@ -3,9 +3,10 @@ $(eval $(call program,record,$(call sources,perf-scripts/record)))
 SOAK_WINDOWS ?= 500
 .PHONY: soak
 stress: soak
-soak: all
-	PERFMAP_BUILD=$(abspath $(B)) tests/soak/windows $(SOAK_WINDOWS)
-	PERFMAP_BUILD=$(abspath $(B)) tests/soak/windows $(SOAK_WINDOWS) --via ptrace
+soak: test-programs
+	PERFMAP_BUILD=$(abspath $(B)) bats tests/soak/windows.bats
+	PERFMAP_BUILD=$(abspath $(B)) tests/soak/flat $(SOAK_WINDOWS)
+	PERFMAP_BUILD=$(abspath $(B)) tests/soak/flat $(SOAK_WINDOWS) --via ptrace
 
 # perfmap-record with one more runtime: a folder, and a line in a copy of each table.
 RECORD_TOY := $(B)/tests/record-toy
