@@ -246,6 +246,16 @@ static bool list_all(struct elf_symbols *symbols)
 	return true;
 }
 
+/* A large full table has the dynamic symbols too. A small one may be what strip has left. */
+static bool needs_dynamic_table(const struct elf_symbols *symbols)
+{
+	const Elf_Data *full = symbols->tables[TABLE_FULL].entries;
+	GElf_Shdr dynamic;
+
+	return !full || full->d_size <= ELF_FEW_NAMES ||
+	       !find_table(&symbols->file, SHT_DYNSYM, &dynamic) || full->d_size < dynamic.sh_size;
+}
+
 static bool open_tables(struct elf_symbols *symbols, int fd, const char *path, const char *cache,
 			bool is_lazy, struct error *err)
 {
@@ -258,7 +268,8 @@ static bool open_tables(struct elf_symbols *symbols, int fd, const char *path, c
 		debug_file_open(&symbols->debug_file, &symbols->file, path, cache);
 	if (add_table(symbols, symbols->debug_file.elf ? &symbols->debug_file : &symbols->file,
 		      TABLE_FULL, is_lazy) &&
-	    add_table(symbols, &symbols->file, TABLE_DYNAMIC, is_lazy) &&
+	    (!needs_dynamic_table(symbols) ||
+	     add_table(symbols, &symbols->file, TABLE_DYNAMIC, is_lazy)) &&
 	    sort_keyed(symbols->order.items, symbols->order.count) &&
 	    (is_lazy || list_all(symbols)))
 		return true;

@@ -2,8 +2,12 @@
  * Finds where a function's source ends, by its indentation, which serves for JS and Lua alike. A
  * mistake only makes `perf annotate` show more or less of the source.
  */
+#include "lib/base/file.h"
+#include "lib/base/input.h"
 #include "lib/elf/symfile_layout.h"
 #include "lib/proc/rootfile.h"
+
+#include <fcntl.h>
 
 #define SOURCE_SIZE_MAX (16 * MIB)
 #define OUTLINED_FUNCTIONS 4096 /* the hot ones come early */
@@ -34,16 +38,22 @@ static enum line_kind kind_of(struct span code)
 static uint64_t read_source(struct symfile *symfile, int root, const char *path)
 {
 	CLEANUP(rootfile_deinit) struct rootfile file = { 0 };
-	CLEANUP(text_deinit) struct text source = { 0 };
+	CLEANUP(input_close) struct input in = { 0 };
 	uint64_t first = symfile->source_lines.count;
 	struct error ignored;
+	struct span line;
+	int fd;
 
 	if (*path != '/' || first > UINT32_MAX || !rootfile_find(&file, root, path, &ignored) ||
-	    !rootfile_read(&file, SOURCE_SIZE_MAX, &source, &ignored))
+	    !file.info.st_size || (uint64_t)file.info.st_size > SOURCE_SIZE_MAX)
 		return 0;
-	for (struct span rest = text_span(&source); rest.size;) {
-		size_t indent = MIN(strspn(rest.data, " \t"), UINT8_MAX);
-		struct span line = span_cut(&rest, '\n'), code = span_trim(span_cut(&line, '\r'));
+	fd = file_reopen(file.fd, O_RDONLY);
+	if (fd < 0 || !input_adopt(&in, fd, path, &ignored))
+		return 0;
+	while (cursor_offset(&in.window) < SOURCE_SIZE_MAX && input_line(&in, &line, &ignored) &&
+	       line.data) {
+		const struct span code = span_trim(line);
+		const size_t indent = MIN((size_t)(code.data - line.data), UINT8_MAX);
 
 		if (!vec_push(&symfile->source_lines,
 			      (struct source_line){ (uint8_t)indent, (uint8_t)kind_of(code) }))

@@ -138,7 +138,8 @@ static void explain_no_symbol(struct summary *summary)
 	if (binary && *binary->recorded->path == '/' &&
 	    !span_starts(span_of(binary->recorded->path), "/memfd:"))
 		text_printf(summary->out,
-			    "\n    install its debug symbols (a -dbgsym or -debuginfo package)");
+			    "\n    for the names of its C functions, install its debug symbols "
+			    "(a -dbgsym or -debuginfo package)");
 }
 
 static const struct source *journal_of(const struct target *target)

@@ -11,15 +11,20 @@
 /* Kallsyms has no sizes. A module's last function is taken to be this long, as perf does. */
 #define LAST_SYMBOL_SIZE 4096
 
+/* There are over 100,000, so the rest of a line is parsed only if it is needed. */
 struct kernel_symbol {
 	uint64_t address;
+	const char *name; /* in the text: "name\t[module]\n" */
+};
+
+struct symbol_parts {
 	struct span name;
 	struct span module;
 };
 
 static void table_deinit(struct kallsyms_table *table)
 {
-	text_deinit(&table->text);
+	input_close(&table->in);
 	vec_deinit(&table->symbols);
 }
 
@@ -51,14 +56,30 @@ void kallsyms_note_mapping(struct kallsyms *kernel, const struct perf_meta *meta
 /* "ffffffff81000000 T name\t[module]". Whoever may not know the addresses sees zeroes. */
 static bool parse_line(struct span line, struct kernel_symbol *symbol)
 {
-	struct span type;
+	const struct span address = span_cut(&line, ' ');
 
-	if (!span_to_hex(span_cut(&line, ' '), &symbol->address) || !symbol->address)
+	if (line.size < sizeof("T ") || line.data[1] != ' ' || !*line.data ||
+	    !strchr("TtWw", *line.data) || line.data[2] == '$')
 		return false;
-	type = span_cut(&line, ' ');
-	symbol->name = span_cut(&line, '\t');
-	symbol->module = line;
-	return type.size == 1 && strchr("TtWw", *type.data) && !span_starts(symbol->name, "$");
+	symbol->name = line.data + strlen("T ");
+	return span_to_hex(address, &symbol->address) && symbol->address;
+}
+
+static struct symbol_parts parts_of(const struct kallsyms_table *table,
+				    const struct kernel_symbol *symbol)
+{
+	struct span rest = span_between(symbol->name, (const char *)table->in.window.end);
+	struct span line = span_cut(&rest, '\n'), name = span_cut(&line, '\t');
+
+	return (struct symbol_parts){ name, line };
+}
+
+static bool is_anchor(const struct kallsyms *kernel, const struct kallsyms_table *table,
+		      const struct kernel_symbol *symbol)
+{
+	const struct symbol_parts parts = parts_of(table, symbol);
+
+	return !parts.module.size && span_is(parts.name, kernel->anchor);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -66,30 +87,34 @@ static int compare_symbols(const void *left, const void *right)
 	const struct kernel_symbol *a = left, *b = right;
 
 	return a->address != b->address ? COMPARE(a->address, b->address)
-					: COMPARE(a->name.data, b->name.data);
+					: COMPARE(a->name, b->name);
 }
 
 /* A table that cannot be read stays empty. Takes the descriptor, which may be -1, over. */
-static void load(struct kallsyms_table *table, const struct kallsyms *kernel, int descriptor)
+static void load(struct kallsyms_table *table, const struct kallsyms *kernel, int fd)
 {
-	AUTO_CLOSE int fd = descriptor;
 	struct kernel_symbol symbol;
 	uint64_t latest = 0;
-	bool sorted = true;
+	bool sorted = true, anchored = !kernel->anchor_address;
+	struct error ignored;
+	struct span rest;
 
 	table->loaded = true;
-	if (fd < 0 || !file_read_all(fd, KALLSYMS_SIZE_MAX, &table->text))
+	if (fd < 0 || !input_adopt(&table->in, fd, KERNEL_NAME, &ignored) ||
+	    !input_fill(&table->in, KALLSYMS_SIZE_MAX, &ignored))
 		return;
-	for (struct span rest = text_span(&table->text); rest.size;) {
+	rest = span_between((const char *)table->in.window.at, (const char *)table->in.window.end);
+	while (rest.size) {
 		if (!parse_line(span_cut(&rest, '\n'), &symbol))
 			continue;
 		if (!vec_push(&table->symbols, symbol)) {
 			vec_deinit(&table->symbols);
 			return;
 		}
-		if (kernel->anchor_address && !symbol.module.size &&
-		    span_is(symbol.name, kernel->anchor))
+		if (!anchored && is_anchor(kernel, table, &symbol)) {
 			table->shift = kernel->anchor_address - symbol.address;
+			anchored = true;
+		}
 		sorted &= symbol.address >= latest;
 		latest = symbol.address;
 	}
@@ -122,10 +147,10 @@ static struct span find(const struct kallsyms_table *table, uint64_t address)
 	if (!low)
 		return span_of("");
 	if (address - symbols[low - 1].address >= LAST_SYMBOL_SIZE &&
-	    (low == table->symbols.count ||
-	     !span_equal(symbols[low].module, symbols[low - 1].module)))
+	    (low == table->symbols.count || !span_equal(parts_of(table, &symbols[low]).module,
+							parts_of(table, &symbols[low - 1]).module)))
 		return span_of("");
-	return symbols[low - 1].name;
+	return parts_of(table, &symbols[low - 1]).name;
 }
 
 /*

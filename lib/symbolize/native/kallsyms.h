@@ -2,13 +2,13 @@
 #ifndef PERFMAP_SYMBOLIZE_NATIVE_KALLSYMS_H
 #define PERFMAP_SYMBOLIZE_NATIVE_KALLSYMS_H
 
-#include "lib/base/text.h"
+#include "lib/base/input.h"
 #include "lib/base/vec.h"
 #include "lib/perfdata/records.h"
 
 struct kallsyms_table {
 	bool loaded;
-	struct text text;
+	struct input in;		   /* its window holds all of the file */
 	VEC(struct kernel_symbol) symbols; /* by address */
 	uint64_t shift; /* what the recorded boot added to these addresses of the kernel proper */
 };

@@ -3,7 +3,7 @@
 #include "lib/elf/demangle.h"
 #include "lib/symbolize/native/plt.h"
 
-/* A symbol file has one unit, and a row for each line. NULL if it does not tell. */
+/* A symbol file has one unit, and a row for each line. A main chunk is defined at line 0. */
 static const char *source_at(const struct binary *binary, uint64_t address, uint32_t *line)
 {
 	Dwarf_Line *row = NULL;
@@ -12,7 +12,7 @@ static const char *source_at(const struct binary *binary, uint64_t address, uint
 
 	if (binary->lines && dwarf_addrdie(binary->lines, address, &unit))
 		row = dwarf_getsrc_die(&unit, address);
-	if (!row || dwarf_lineno(row, &number) != 0 || number <= 0)
+	if (!row || dwarf_lineno(row, &number) != 0 || number < 0)
 		return NULL;
 	*line = (uint32_t)number;
 	return dwarf_linesrc(row, NULL, NULL);

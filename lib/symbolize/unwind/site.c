@@ -106,11 +106,14 @@ static void look_in_perf_map(const struct walk *walk, const struct perf_mapping 
 		name_by_hit(walk, &hit, site);
 }
 
-const struct site *site_fill(const struct walk *walk, uint64_t address, uint16_t *slot)
+static void fill(const struct walk *walk, uint64_t address, uint16_t *slot)
 {
 	const bool resolving = walk->survey->options->resolving;
 	struct target *target = walk->target;
-	struct site site = { address, target->layout, { 0, TIME_NEVER }, .fate = FATE_NO_CODE };
+	struct site site = { .address = address,
+			     .layout = target->layout,
+			     .period = { 0, TIME_NEVER },
+			     .fate = FATE_NO_CODE };
 	struct perf_mapping *mapping =
 		perf_process_mapping(target->process, address, walk->sample->time, &site.period);
 
@@ -132,5 +135,17 @@ const struct site *site_fill(const struct walk *walk, uint64_t address, uint16_t
 	if (!*slot)
 		*slot = (uint16_t)(walk->sites->used += walk->sites->used < SITE_CACHE_SIZE - 1);
 	walk->sites->store[*slot] = site;
-	return &walk->sites->store[*slot];
+}
+
+const struct site *site_find(const struct walk *walk, uint64_t address)
+{
+	struct sites *sites = walk->sites;
+	uint16_t *slot =
+		&sites->slots[hash_u64(address ^ walk->target->layout << 40) % SITE_CACHE_SIZE];
+
+	if (!site_is(&sites->store[*slot], walk, address))
+		fill(walk, address, slot);
+	sites->store[sites->last].next = *slot;
+	sites->last = *slot;
+	return &sites->store[*slot];
 }

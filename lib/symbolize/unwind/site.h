@@ -9,6 +9,7 @@
 
 struct site {
 	uint64_t address;
+	uint32_t next;	 /* the site that was asked for after it, the last time */
 	uint64_t layout; /* its target's */
 	struct perf_period period;
 	const struct frame *frame;	    /* never NULL */
@@ -36,22 +37,31 @@ struct site {
 struct sites {
 	uint16_t slots[SITE_CACHE_SIZE];
 	size_t used;
+	uint32_t last; /* the site that was last asked for */
 	struct site store[SITE_CACHE_SIZE];
 };
 
-const struct site *site_fill(const struct walk *walk, uint64_t address, uint16_t *slot);
+const struct site *site_find(const struct walk *walk, uint64_t address);
 
-/* At the sample's time. The result lasts only until the next call. */
+static inline bool site_is(const struct site *site, const struct walk *walk, uint64_t address)
+{
+	return site->address == address && site->layout == walk->target->layout &&
+	       walk->sample->time >= site->period.from && walk->sample->time < site->period.until;
+}
+
+/*
+ * At the sample's time. The result lasts only until the next call. A function nearly always has the
+ * caller that it had before, and trying that first lets the CPU run ahead of the stack's words.
+ */
 static inline const struct site *site_at(const struct walk *walk, uint64_t address)
 {
-	const uint64_t layout = walk->target->layout, time = walk->sample->time;
-	uint16_t *slot = &walk->sites->slots[hash_u64(address ^ layout << 40) % SITE_CACHE_SIZE];
-	const struct site *site = &walk->sites->store[*slot];
+	struct sites *sites = walk->sites;
+	const uint32_t guess = sites->store[sites->last].next;
 
-	if (likely(site->address == address && site->layout == layout &&
-		   time >= site->period.from && time < site->period.until))
-		return site;
-	return site_fill(walk, address, slot);
+	if (unlikely(!site_is(&sites->store[guess], walk, address)))
+		return site_find(walk, address);
+	sites->last = guess;
+	return &sites->store[guess];
 }
 
 static inline struct raw_frame site_frame(const struct site *site, uint64_t ip, uint64_t sp)
