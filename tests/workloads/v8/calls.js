@@ -40,4 +40,4 @@ function entry(probe) {
 	}
 	return sum;
 }
-return [entry, Cart, Object.getOwnPropertyDescriptor(Cart.prototype, 'total').get, leaf, helpers.inferred, countDown];
+module.exports = [entry, Cart, Object.getOwnPropertyDescriptor(Cart.prototype, 'total').get, leaf, helpers.inferred, countDown];

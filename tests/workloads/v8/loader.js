@@ -8,14 +8,15 @@ const esbuild = (...options) => execFileSync('esbuild', [file, '--format=cjs', .
 const inlineMap = (map) => `//# sourceMappingURL=data:application/json;charset=utf-8;base64,${btoa(JSON.stringify(map))}`;
 
 function tsc() {
-	const compilerOptions = { target: 'es2020', inlineSourceMap: true, inlineSources: true };
+	const ts = require('/usr/share/nodejs/typescript');
+	const compilerOptions = { target: ts.ScriptTarget.ES2020, inlineSourceMap: true, inlineSources: true };
 
-	return require('/usr/share/nodejs/typescript').transpileModule(fs.readFileSync(file, 'utf8'), { fileName: file, compilerOptions }).outputText;
+	return ts.transpileModule(fs.readFileSync(file, 'utf8'), { fileName: file, compilerOptions }).outputText;
 }
 
 function evalSourceMap() {
 	const [code, digits] = esbuild('--sourcemap=inline').split(/\/\/# sourceMappingURL=.*,/);
-	const map = { ...JSON.parse(Buffer.from(digits, 'base64')), sources: ['webpack://shop/./src/service.ts?5e1f'] };
+	const map = { ...JSON.parse(atob(digits)), sources: ['webpack://shop/./src/service.ts?5e1f'] };
 
 	return `${code}//# sourceURL=[module]\n${inlineMap(map)}\n//# sourceURL=webpack-internal:///./src/service.ts\n`;
 }

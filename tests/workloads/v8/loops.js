@@ -18,4 +18,4 @@ function mix(h) {
 	h = viaTwo(h);
 	return viaFour(h);
 }
-return [mix, one, two, four, viaTwo, inner, viaFour];
+module.exports = [mix, one, two, four, viaTwo, inner, viaFour];

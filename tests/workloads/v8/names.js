@@ -20,7 +20,7 @@ function countDown(name) {
 	];
 	const { run } = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(bytes))).exports;
 
-	return () => run(1e6);
+	return () => /** @type {Function} */ (run)(1e6);
 }
 
 const matcher = (pattern) => () => pattern.test('ab'.repeat(300));
@@ -35,7 +35,7 @@ const works = [
 
 fs.mkdirSync('my café');
 fs.writeFileSync('my café/menu.mjs', `export function brew() { ${loop(9)} }`);
-import(pathToFileURL('my café/menu.mjs')).then(({ brew }) => {
+import(pathToFileURL('my café/menu.mjs').href).then(({ brew }) => {
 	works.push(brew);
 	for (const work of works) for (let i = 0; i < 5; i++) work();
 	perform(() => {

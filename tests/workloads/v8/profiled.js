@@ -9,7 +9,7 @@ const { perform } = require('./stage');
 
 // The TypeScript compiler, checking and translating a library.
 function compiler() {
-	const ts = require('typescript');
+	const ts = require('/usr/share/nodejs/typescript');
 	const source = fs.readFileSync(require.resolve('handlebars/dist/handlebars.runtime.js'), 'utf8');
 
 	fs.writeFileSync('input.js', source);
@@ -37,7 +37,7 @@ async function server() {
 		`const { parentPort, workerData } = require('worker_threads');
 		const get = async () => (await fetch(workerData)).text();
 		parentPort.on('message', async () => parentPort.postMessage((await Promise.all(Array.from({ length: 16 }, get))).length));`,
-		{ eval: true, workerData: `http://127.0.0.1:${listener.address().port}/shelves/cents` },
+		{ eval: true, workerData: `http://127.0.0.1:${listener.address()['port']}/shelves/cents` },
 	);
 	return () => {
 		client.postMessage('more');

@@ -1,14 +1,11 @@
 // What the workloads in this folder share. Each says "ready", waits for the file "go", and ends by
 // writing its findings to the file "done".
 const fs = require('fs');
-const vm = require('vm');
 
 // A copy of a script of this folder, with functions of its own, as the file NAME.js.
 exports.load = (script, name) => {
-	const source = fs.readFileSync(`${__dirname}/${script}`, 'utf8');
-
-	fs.writeFileSync(`${name}.js`, source);
-	return vm.compileFunction(source, [], { filename: `${process.cwd()}/${name}.js` })();
+	fs.copyFileSync(`${__dirname}/${script}`, `${name}.js`);
+	return require(`${process.cwd()}/${name}.js`);
 };
 
 // By CPU time, so that a busy machine gives as many samples as an idle one.
