@@ -155,14 +155,15 @@ static void receive(struct follower *follower, struct followed *process,
 	const struct sample *sample = samples_add(&following->samples, record, size);
 	const uint64_t offset = (uint64_t)follower->clock_offset;
 	struct node *node = process->state;
-	uint64_t sampled;
+	uint64_t sampled, stamp;
 
 	if (!sample || !process->journal.is_open)
 		return;
 	sampled = sample->summary.end_time + offset;
+	stamp = time_before(node, sample) + offset;
 	/* Readers take records in the order of their times, which must be the order that we assume.
 	 */
-	node->namer.time = MAX(time_before(node, sample) + offset, node->namer.time);
+	node->namer.time = MAX(stamp, node->namer.time);
 	node->namer.tid = sample->header.tid;
 	look(following, node, sampled);
 	update_regions(node, sampled, false);
@@ -200,7 +201,8 @@ int follow_v8(const struct settings *settings)
 	int status;
 
 	/* On a saturated machine, short-lived code would be gone before our turn came. */
-	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), PROMPT_NICE));
+	if (getpriority(PRIO_PROCESS, 0) == 0)
+		setpriority(PRIO_PROCESS, 0, PROMPT_NICE);
 	status = follow(&runtime, &settings->common, &following);
 	samples_deinit(&following.samples);
 	return status;
