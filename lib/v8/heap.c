@@ -48,20 +48,30 @@ uint64_t v8_field(const struct v8_heap *heap, uint64_t object, uint32_t offset)
 		       : 0;
 }
 
+/* An object that is being moved has its new address, untagged, in place of its map. */
+static uint64_t map_from(const struct v8_heap *heap, uint64_t first_word)
+{
+	return heap->reads_forwarded && first_word && first_word % V8_WORD == 0
+		       ? v8_field(heap, first_word + V8_TAG, 0)
+		       : first_word;
+}
+
 bool v8_type_of(struct v8_heap *heap, uint64_t object, uint16_t *type)
 {
-	return v8_map_type(heap, v8_field(heap, object, 0), type);
+	return v8_map_type(heap, map_from(heap, v8_field(heap, object, 0)), type);
 }
 
 enum v8_kind v8_kind_of(struct v8_heap *heap, uint64_t object)
 {
-	return v8_map_kind(heap, v8_field(heap, object, 0));
+	return v8_map_kind(heap, map_from(heap, v8_field(heap, object, 0)));
 }
 
 bool v8_load(struct v8_heap *heap, uint64_t object, enum v8_kind kind, uint64_t *words, size_t size)
 {
-	return v8_is_object(object) && v8_read(heap, object - V8_TAG, words, size) &&
-	       v8_map_kind(heap, words[0]) == kind;
+	if (!v8_is_object(object) || !v8_read(heap, object - V8_TAG, words, size))
+		return false;
+	words[0] = map_from(heap, words[0]);
+	return v8_map_kind(heap, words[0]) == kind;
 }
 
 bool v8_length(struct v8_heap *heap, uint64_t object, enum v8_kind kind, uint32_t *length)

@@ -101,6 +101,8 @@ struct v8_layout {
 struct v8_heap {
 	struct v8_memory memory;
 	struct v8_layout layout;
+	/* Set it after init if reads may happen during a collection, as they do from outside. */
+	bool reads_forwarded;
 	_Atomic uint64_t maps[256]; /* a cache of their types */
 };
 
