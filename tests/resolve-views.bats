@@ -45,7 +45,7 @@ first_row() {
 	cmp <(stacks direct) <(stacks script)
 	cmp <(perfmap-fold -i script) <(perfmap-fold --frames script)
 	# A stack has only scripts and marks, or else one frame.
-	[ -z "$(stacks script | grep ';' | tr ';' '\n' | grep -Ev '^(JS:|\[GC\]$|\[JIT compiler\]$|\[outer frames cut\]$)')" ]
+	[ "$(stacks script | grep ';' | tr ';' '\n' | share '^(JS:|.(GC|JIT compiler|outer frames cut).$)')" = 100 ]
 	# Narrowing in place keeps the only copy of the other frames.
 	cp perf.data whole
 	perfmap-resolve -q --frames app
@@ -104,7 +104,7 @@ first_row() {
 	[ "$(sample_facts before | wc -l)" = 19 ]
 	cmp <(sample_facts perf.data) <(sample_facts before && sample_facts after)
 	render_page_is_named after
-	for times in 5 5,4 a,b 1.0000000001,2 99999999999999,; do
+	for times in 5 5,4 a,b 1.0000000001,2 '99999999999999,'; do
 		run -2 perfmap-resolve --time "$times"
 	done
 }

@@ -79,7 +79,7 @@ annotate* and *perf diff* rank by JavaScript or Lua function and line.
 	Keeps JS and Lua frames. Time in native code, in a built-in such as
 	*string.gsub* or in the kernel goes to the nearest such caller. A sample
 	with none keeps its innermost named user function, or for a kernel thread
-	its innermost frame.
+	its innermost frame. That function is then shown in _other.so_, without lines.
 
 *app*
 	Also drops the runtime's own scripts (_node:_, Tarantool's _builtin/_) and

@@ -257,6 +257,11 @@ static void explain(struct summary *summary, enum fate fate)
 		explain_no_symbol(summary);
 		break;
 	default:
+		if (summary->walk->totals.ends[STACK_AS_RECORDED] <
+		    summary->walk->totals.samples / 2) {
+			text_printf(out, "addresses at which perf recorded no mapping");
+			break;
+		}
 		text_printf(out,
 			    "addresses that are no code, from code without frame pointers\n"
 			    "    record with: %s --call-graph dwarf",

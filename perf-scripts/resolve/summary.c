@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#define GENTLE_RATE 99
+
 static void add_headline(struct text *out, const struct resolve_input *input, uint64_t samples,
 			 const char *name)
 {
@@ -15,6 +17,14 @@ static void add_headline(struct text *out, const struct resolve_input *input, ui
 		text_printf(out, ", with no user frames");
 }
 
+static bool is_frequent(const struct resolve_input *input)
+{
+	const struct perf_event_attr *attr =
+		&perf_reader_meta(input->reader)->events.items[0]->attr;
+
+	return attr->freq && attr->sample_freq > GENTLE_RATE;
+}
+
 static void add_troubles(struct text *out, const struct resolve_input *input,
 			 const struct rewrite_totals *totals)
 {
@@ -25,8 +35,8 @@ static void add_troubles(struct text *out, const struct resolve_input *input,
 		text_printf(out,
 			    "\n  the kernel dropped %" PRIu64
 			    " records, since perf fell behind\n"
-			    "    record with a lower rate (-F 99) or larger buffers (-m 8M)",
-			    input->lost);
+			    "    record with %slarger buffers (-m)",
+			    input->lost, is_frequent(input) ? "a lower rate (-F 99) or " : "");
 	if (totals->damaged_samples)
 		text_printf(out, "\n  %" PRIu64 " damaged samples were left out",
 			    totals->damaged_samples);
@@ -42,8 +52,7 @@ static void explain_emptiness(struct text *out, const struct resolve_input *inpu
 	if (input->options->from || input->options->until)
 		text_printf(out, "\n  none lies within --time");
 	else if (is_off_cpu)
-		text_printf(out,
-			    "\n  no thread went to sleep while it was recorded: record for longer");
+		text_printf(out, "\n  no thread began a wait: each ran, or was asleep, throughout");
 	else
 		text_printf(out,
 			    "\n  an idle process gives none: record for longer, or see where it "

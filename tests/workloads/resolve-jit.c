@@ -181,12 +181,13 @@ KEEP static void on_alarm(int signal)
 		continue;
 }
 
+/* By the wall clock, a busy machine would deliver most of them where it had preempted us. */
 static void run_with_signals(void)
 {
-	signal(SIGALRM, on_alarm);
-	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 4000 }, { 0, 4000 } }, NULL);
+	signal(SIGVTALRM, on_alarm);
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ { 0, 4000 }, { 0, 4000 } }, NULL);
 	spin(4 * RUN_NS);
-	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ 0 }, NULL);
 }
 
 static void continue_in_child(void)

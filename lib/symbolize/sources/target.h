@@ -1,4 +1,5 @@
-/* Asks a recorded process's sources, and its parents', which code was at an address. */
+/* Asks a recorded process's sources, and its parents', which code was at an address. search.h has
+ * struct target. */
 #ifndef PERFMAP_SYMBOLIZE_SOURCES_TARGET_H
 #define PERFMAP_SYMBOLIZE_SOURCES_TARGET_H
 

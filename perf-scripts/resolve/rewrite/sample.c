@@ -2,12 +2,23 @@
 
 #include "lib/symbolize/stamp.h"
 
+/*
+ * A view's few native frames go into a symbol file too. perf would take a minute to look for their
+ * lines in a large binary, before it showed the scripts'.
+ */
+static inline bool keeps_address(const struct sample_editor *editor, struct stack_entry entry)
+{
+	if (editor->view != VIEW_ALL)
+		return false;
+	return !entry.frame->function->is_generated ||
+	       (entry.address >= SYMBOL_FILES_START && !editor->renews);
+}
+
 static inline uint64_t address_of(struct sample_editor *editor, struct stack_entry entry, int root)
 {
 	uint64_t address;
 
-	if (!entry.frame->function->is_generated ||
-	    (entry.address >= SYMBOL_FILES_START && !editor->renews))
+	if (keeps_address(editor, entry))
 		return entry.address;
 	address = catalog_address(editor->catalog, entry.frame, root);
 	editor->files |= catalog_file_bit(editor->catalog, address);
