@@ -289,11 +289,6 @@ bool elf_symbols_open_from(struct elf_symbols *symbols, int fd, const char *path
 	return open_tables(symbols, fd, path, cache, false, err);
 }
 
-bool elf_symbols_open(struct elf_symbols *symbols, int fd, struct error *err)
-{
-	return elf_symbols_open_from(symbols, fd, NULL, NULL, err);
-}
-
 void elf_symbols_close(struct elf_symbols *symbols)
 {
 	vec_deinit(symbols);

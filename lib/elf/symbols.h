@@ -39,9 +39,10 @@ struct elf_symbols {
 	struct u64map looked_up;	 /* from a place in that order to one in `items` */
 };
 
-/* Takes the descriptor over, also when it fails; the error does not name the file. */
-bool elf_symbols_open(struct elf_symbols *symbols, int fd, struct error *err);
-/* The same, with more places for its debug file: see debug_file_open(). */
+/*
+ * Takes the descriptor over, also when it fails; the error does not name the file. `path` and
+ * `cache` are more places for its debug file: see debug_file_open().
+ */
 bool elf_symbols_open_from(struct elf_symbols *symbols, int fd, const char *path, const char *cache,
 			   struct error *err);
 /*

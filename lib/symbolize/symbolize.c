@@ -194,11 +194,6 @@ bool symbolize(struct symbolizer *self, const struct perf_sample *sample, struct
 	return !survey->failed;
 }
 
-const struct frame *symbolizer_frame(const struct symbolizer *self, uint32_t id)
-{
-	return self->table.frames.items[id];
-}
-
 const struct frame *const *symbolizer_marks(const struct symbolizer *self)
 {
 	return self->table.marks;

@@ -42,9 +42,6 @@ bool symbolizer_prepare(struct symbolizer *self, struct error *err);
 bool symbolize(struct symbolizer *self, const struct perf_sample *sample, struct stack *out,
 	       struct error *err);
 
-/* By an id that was given out. */
-const struct frame *symbolizer_frame(const struct symbolizer *self, uint32_t id);
-
 /* The frame of each enum mark. */
 const struct frame *const *symbolizer_marks(const struct symbolizer *self);
 

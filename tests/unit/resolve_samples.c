@@ -188,7 +188,8 @@ static void view_mmap(struct seen *view, const struct perf_record *record, uint6
 	file = file_at(mmap.start);
 	view->mapped_from[mmap.pid - FIRST_PID][file] = time;
 	if (!view->files[file].count)
-		CHECK(elf_symbols_open(&view->files[file], open(mmap.path, O_RDONLY), &err));
+		CHECK(elf_symbols_open_from(&view->files[file], open(mmap.path, O_RDONLY), NULL,
+					    NULL, &err));
 }
 
 static void check_frame(const struct model *model, const struct seen *view,

@@ -24,7 +24,8 @@ static void compare(int fd)
 {
 	CLEANUP(elf_symbols_close) struct elf_symbols whole = { 0 }, lazy = { 0 };
 
-	REQUIRE(elf_symbols_open(&whole, file_reopen(fd, O_RDONLY), &err) && whole.count > 10);
+	REQUIRE(elf_symbols_open_from(&whole, file_reopen(fd, O_RDONLY), NULL, NULL, &err) &&
+		whole.count > 10);
 	REQUIRE(elf_symbols_open_lazily(&lazy, file_reopen(fd, O_RDONLY), NULL, NULL, &err));
 	vec_for_each(symbol, &whole) {
 		compare_at(&whole, &lazy, symbol->address - 1);

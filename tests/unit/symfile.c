@@ -25,13 +25,21 @@ static void reader_deinit(struct reader *reader)
 	dwfl_end(reader->dwfl);
 }
 
+static bool write_at(const struct symfile *symfile, const char *path)
+{
+	AUTO_CLOSE int fd = -1;
+
+	unlink(path);
+	fd = open(path, O_RDWR | O_CREAT, 0600);
+	return symfile_write_to(symfile, fd, path, &err);
+}
+
 static bool write_and_open(const struct symfile *symfile, struct reader *reader)
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
-	AUTO_FREE char *path = NULL;
-	struct build_id id;
+	const char *path = "js.so";
 
-	if (!symfile_write(symfile, folder, "js.so", &id, &path, &err))
+	if (!write_at(symfile, path))
 		return false;
 	reader->dwfl = dwfl_begin(&callbacks);
 	reader->module = dwfl_report_elf(reader->dwfl, "js", path, -1, 0, false);
@@ -187,13 +195,13 @@ static void the_build_id_follows_the_content(void)
 static void the_cache_gives_back_what_was_added_and_keeps_it_inside(void)
 {
 	CLEANUP(symfile_release) struct symfile *symfile = symfile_new();
-	AUTO_FREE char *path = NULL;
+	const char *path = "cached.so";
 	AUTO_CLOSE int fd = -1;
 	struct build_id id, found;
 
 	add(symfile, "JS:cached", "/a.js", 1);
-	REQUIRE(symfile_write(symfile, "relative", "js.so", &id, &path, &err));
-	CHECK(span_starts(span_of(path), folder));
+	REQUIRE(write_at(symfile, path));
+	symfile_build_id(symfile, &id);
 	CHECK(buildid_cache_open("cache", &id) < 0);
 	CHECK(buildid_cache_add("cache", &id, path, "/../escaped/js.so", &err));
 	CHECK(buildid_cache_add("cache", &id, path, "/another/js.so", &err));
