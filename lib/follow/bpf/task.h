@@ -40,7 +40,6 @@ struct sched_info {
 
 struct task_struct {
 	int pid;
-	unsigned long nvcsw;
 	struct sched_info sched_info;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;

@@ -10,8 +10,13 @@
 
 #define MAX_METERS 4096
 #define SHORTEST_INTERVAL 256U
-/* A gap between two frees that is this many times the shortest has had other work in it. */
-#define SWEEP_GAP_SPREAD 4U
+/* Of a thread in a burst. They come within milliseconds, and perf's buffer must hold them. */
+#define WANTED_SAMPLES 200U
+/* A trap costs about a microsecond, or six in a virtual machine. */
+#define FIRST_TRAP_NS 4000U
+#define MOST_TRAP_NS 32000U
+/* What a program is taken to spend between two calls that are too close together to be timed. */
+#define CALL_NS 40U
 /* About what perf takes to write a sample, after we have returned. */
 #define SAMPLE_NS 30000U
 
@@ -20,7 +25,7 @@ WALKER_MAP(meters, BPF_MAP_TYPE_LRU_HASH, MAX_METERS, struct walker_meter);
 
 static __always_inline struct walker_meter *meter_of(uint32_t tid)
 {
-	static const struct walker_meter fresh = { .shortest_gap = UINT32_MAX };
+	static const struct walker_meter fresh = { .trap_cost = FIRST_TRAP_NS };
 	struct walker_meter *meter = bpf_map_lookup_elem(&meters, &tid);
 
 	if (meter)
@@ -29,60 +34,62 @@ static __always_inline struct walker_meter *meter_of(uint32_t tid)
 	return bpf_map_lookup_elem(&meters, &tid);
 }
 
-/* The thread is expected to allocate as much as it did in its last burst. */
+/* The thread is expected to allocate at the rate that it had in its last burst. */
 static __always_inline void begin_burst(struct walker_meter *meter, const struct walker_burst *now,
-					uint64_t time)
+					uint64_t time, uint64_t waited)
 {
-	const uint64_t interval = SHORTEST_INTERVAL + meter->bytes / (now->samples + 1);
+	const uint64_t expected = meter->bytes * (now->window / 1024) / (meter->own_time / 1024 + 1);
+	const uint64_t interval = SHORTEST_INTERVAL + expected / WANTED_SAMPLES;
+	const int64_t quiet = now->start ? (int64_t)(time - now->start - waited) : 0;
 
 	*meter = (struct walker_meter){
-		.burst = now->start,
-		.first_call = time,
-		.sleeps = meter->sleeps,
-		.shortest_gap = meter->shortest_gap,
+		.burst = now->number,
+		.own_time = quiet > 0 ? (uint64_t)quiet : 0,
+		.trap_cost = meter->trap_cost,
 		.interval = interval,
 		.countdown = (int64_t)(bpf_get_prandom_u32() % interval),
 	};
 }
 
-static __always_inline void count_gap(struct walker_meter *meter, uint64_t gap, bool is_free)
+/*
+ * Splits the time between two calls into the trap's and the program's. The trap's cost is taken to
+ * be what a fifth of these gaps stay below, since the collector frees one object after another.
+ */
+static __always_inline void count_gap(struct walker_meter *meter, uint64_t gap)
 {
-	meter->ran += gap;
-	if (meter->was_sampled) {
-		meter->gap_time += gap > SAMPLE_NS ? gap - SAMPLE_NS : 0;
-		return;
-	}
-	meter->gap_time += gap;
-	meter->gaps++;
-	if (gap && gap < meter->shortest_gap)
-		meter->shortest_gap = gap;
-	if (is_free && meter->was_free && gap < meter->shortest_gap * SWEEP_GAP_SPREAD) {
-		meter->sweep_time += gap;
-		meter->sweep_gaps++;
-	}
+	const uint64_t ours = meter->trap_cost + (meter->was_sampled ? SAMPLE_NS : 0);
+	const uint64_t own = gap > 2 * ours ? gap - ours : CALL_NS;
+
+	meter->own_time += own;
+	meter->lost_time += gap > own ? gap - own : 0;
+	if (gap < meter->trap_cost)
+		meter->trap_cost -= meter->trap_cost / 64;
+	else if (meter->trap_cost < MOST_TRAP_NS)
+		meter->trap_cost += meter->trap_cost / 256 + 1;
 }
 
-static __always_inline void time_call(struct walker_meter *meter, uint64_t time, bool is_free)
+/* Time on a run queue is neither the program's nor ours. */
+static __always_inline void time_call(struct walker_meter *meter, const struct walker_burst *now,
+				      uint64_t time)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	const uint64_t waited =
-		bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
-	const int64_t gap = (int64_t)(time - meter->last_call - (waited - meter->waited));
+	const uint64_t total = bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
+	const uint64_t waited = total - meter->waited;
+	const int64_t gap = (int64_t)(time - meter->last_call - waited);
 
-	if (meter->last_call)
-		count_gap(meter, gap > 0 ? (uint64_t)gap : 0, is_free);
-	meter->has_slept |= task->nvcsw != meter->sleeps;
-	meter->sleeps = task->nvcsw;
-	meter->waited = waited;
-	meter->was_free = is_free;
+	if (meter->burst != now->number)
+		begin_burst(meter, now, time, waited);
+	else
+		count_gap(meter, gap > 0 ? (uint64_t)gap : 0);
+	meter->waited = total;
+	meter->last_call = time;
 }
 
 /*
  * Marks lie along the allocated bytes, one to an interval on average. They are uneven, so as not to
  * fall into step with a loop. Returns the bytes that those in this block stand for.
  */
-static __always_inline uint64_t count_bytes(struct walker_meter *meter, uint64_t size,
-					    uint32_t wanted)
+static __always_inline uint64_t count_bytes(struct walker_meter *meter, uint64_t size)
 {
 	const uint64_t interval = meter->interval;
 	uint64_t marks;
@@ -93,7 +100,7 @@ static __always_inline uint64_t count_bytes(struct walker_meter *meter, uint64_t
 		return 0;
 	marks = (uint64_t)-meter->countdown / interval + 1;
 	/* The thread allocates far more than was expected. */
-	if (++meter->samples > wanted && meter->samples % 16 == 0)
+	if (++meter->samples > WANTED_SAMPLES && meter->samples % 16 == 0)
 		meter->interval *= 2;
 	meter->countdown += (int64_t)((marks - 1) * interval + meter->interval / 2 +
 				      bpf_get_prandom_u32() % meter->interval);
@@ -106,23 +113,21 @@ static __always_inline struct walker_meter *meter_call(const struct walker_heade
 						       uint64_t *bytes)
 {
 	const struct walker_burst *now = only_value(&burst);
-	struct walker_meter *meter = now && now->start ? meter_of(header->tid) : NULL;
+	struct walker_meter *meter = now && now->number ? meter_of(header->tid) : NULL;
 
 	if (!meter)
 		return NULL;
-	if (meter->burst != now->start)
-		begin_burst(meter, now, header->time);
-	time_call(meter, header->time, !new_size);
-	*bytes = new_size > old_size ? count_bytes(meter, new_size - old_size, now->samples) : 0;
+	time_call(meter, now, header->time);
+	if (new_size > old_size && meter->own_time < now->window)
+		*bytes = count_bytes(meter, new_size - old_size);
 	meter->was_sampled = *bytes != 0;
-	meter->last_call = header->time;
 	return meter;
 }
 
 /* Leaves the time of a walk out of the next gap. */
 static __always_inline void meter_skip(struct walker_meter *meter, uint64_t until)
 {
-	meter->ran += until - meter->last_call;
+	meter->lost_time += until - meter->last_call;
 	meter->last_call = until;
 }
 

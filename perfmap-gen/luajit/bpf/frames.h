@@ -3,7 +3,7 @@
 #ifndef PERFMAP_LUAJIT_BPF_FRAMES_H
 #define PERFMAP_LUAJIT_BPF_FRAMES_H
 
-#include "perfmap-gen/luajit/bpf/walk.h"
+#include "perfmap-gen/luajit/bpf/call_sites.h"
 
 /* Frame ids beside LuaJIT's own, which take one byte. */
 #define ID_NOTHING 256U /* results have overwritten the function */
@@ -18,7 +18,7 @@ static __always_inline bool on_lua_stack(const struct walk *walk, uint64_t base)
 static __always_inline bool load_proto(struct walk *walk, uint64_t address)
 {
 	const bool gc64 = walk->vm.gc64;
-	const uint8_t *proto = view(&walk->views, address);
+	const uint8_t *proto = peek(walk, address, LJ_PROTO_LINE_INFO(gc64));
 	struct frame *frame = &walk->frame;
 
 	if (!proto || proto[LJ_TYPE(gc64)] != LJ_PROTO)
@@ -34,7 +34,7 @@ static __always_inline bool load_proto(struct walk *walk, uint64_t address)
 static __always_inline uint32_t load_function(struct walk *walk, uint64_t address)
 {
 	const bool gc64 = walk->vm.gc64;
-	const uint8_t *function = view(&walk->views, address);
+	const uint8_t *function = peek(walk, address, LJ_FUNCTION_BYTES(gc64));
 	uint64_t bytecode;
 
 	if (address == walk->thread.address)
@@ -47,7 +47,7 @@ static __always_inline uint32_t load_function(struct walk *walk, uint64_t addres
 	return load_proto(walk, bytecode - LJ_PROTO_BYTES(gc64)) ? LJ_ID_LUA : ID_NOTHING;
 }
 
-static __always_inline bool load_frame(struct walk *walk, uint64_t base)
+static __always_inline bool load_slots(struct walk *walk, uint64_t base)
 {
 	const bool gc64 = walk->vm.gc64;
 	const uint8_t *frame =
@@ -56,7 +56,15 @@ static __always_inline bool load_frame(struct walk *walk, uint64_t base)
 	if (!frame)
 		return false;
 	walk->frame.link = lj_ref(frame + LJ_REF_SIZE(gc64), gc64);
-	walk->frame.id = load_function(walk, lj_value_object(lj_u64(frame), gc64));
+	walk->frame.closure = lj_value_object(lj_u64(frame), gc64);
+	return true;
+}
+
+static __always_inline bool load_frame(struct walk *walk, uint64_t base)
+{
+	if (!load_slots(walk, base))
+		return false;
+	walk->frame.id = load_function(walk, walk->frame.closure);
 	return true;
 }
 
@@ -89,17 +97,25 @@ static __always_inline void introduce_function(struct walk *walk, uint64_t ident
 	set_seen(walk, identity);
 }
 
+static __always_inline uint64_t chunk_key(struct walk *walk)
+{
+	if (walk->last_chunk != walk->frame.chunk)
+		walk->last_chunk_key = peek_u64(walk, walk->frame.chunk + walk->vm.string_key);
+	walk->last_chunk = walk->frame.chunk;
+	return walk->last_chunk_key;
+}
+
 static __always_inline void emit_lua_frame(struct walk *walk)
 {
-	const uint64_t key = view_u64(&walk->views, walk->frame.chunk + walk->vm.string_key);
-	const uint64_t identity = lj_proto_identity(walk->frame.shape, key);
+	const uint64_t identity = lj_proto_identity(walk->frame.shape, chunk_key(walk));
 	uint32_t index = 0;
-
-	if (!was_seen(walk, identity))
-		introduce_function(walk, identity);
 
 	if (frame_holds_pc(walk, walk->at.pc) && pc_offset(walk, walk->at.pc))
 		index = (uint32_t)(pc_offset(walk, walk->at.pc) / LJ_INSTRUCTION_SIZE) - 1;
+	if (!was_seen(walk, identity))
+		introduce_function(walk, identity);
+	else if (walk->at.pc_is_certain)
+		remember_call_site(walk, identity, index);
 	emit(walk, WALKER_LUA, identity, index);
 }
 
@@ -113,14 +129,37 @@ static __always_inline void emit_frame(struct walk *walk)
 	walk->frames++;
 }
 
+static __always_inline uint64_t base_of_caller(const struct walk *walk, uint64_t slot)
+{
+	return walk->at.base - slot * LJ_SLOT_SIZE - LJ_FRAME_BYTES(walk->vm.gc64);
+}
+
 /* The call instruction says, in its second byte, which of the caller's slots held the function. */
 static __always_inline void return_to_lua(struct walk *walk, uint64_t link)
 {
-	const uint64_t slot = view_u64(&walk->views, link - LJ_INSTRUCTION_SIZE) >> 8 & UINT8_MAX;
-
-	walk->at.base -= slot * LJ_SLOT_SIZE + LJ_FRAME_BYTES(walk->vm.gc64);
+	walk->at.slot = peek_u64(walk, link - LJ_INSTRUCTION_SIZE) >> 8 & UINT8_MAX;
+	walk->at.base = base_of_caller(walk, walk->at.slot);
 	walk->at.pc = link;
 	walk->at.pc_is_certain = true;
+}
+
+/* Steps over the caller if its call site is known. It then is the frame at hand, with its link. */
+static __always_inline bool pass_known_caller(struct walk *walk, uint64_t link)
+{
+	const struct call_site *site = find_call_site(walk, link);
+	uint64_t base;
+
+	if (!site)
+		return false;
+	base = base_of_caller(walk, site->slot);
+	if (!load_slots(walk, base) || (uint32_t)walk->frame.closure != site->closure || (walk->frame.link & LJ_LINK_TYPE_MASK) == LJ_LINK_VARARG)
+		return false;
+	emit(walk, WALKER_LUA, site->identity, site->index);
+	walk->frames++;
+	walk->at.depth++;
+	walk->at.base = base;
+	walk->at.link = walk->frame.link;
+	return true;
 }
 
 static __always_inline void return_by_distance(struct walk *walk, uint64_t link)
@@ -158,9 +197,8 @@ static __always_inline long finish(struct walk *walk, enum walker_outcome outcom
 	return LOOP_DONE;
 }
 
-static long walk_frame(uint32_t index UNUSED, struct walk **context)
+static __always_inline long walk_frame(struct walk *walk)
 {
-	struct walk *walk = *context;
 	uint64_t link = walk->at.link;
 
 	if (walk->at.base == walk->thread.stack_start + LJ_FRAME_BYTES(walk->vm.gc64))
@@ -177,8 +215,24 @@ static long walk_frame(uint32_t index UNUSED, struct walk **context)
 	/* A vararg function has two frames, of which the lower one counts. */
 	if ((link & LJ_LINK_TYPE_MASK) != LJ_LINK_VARARG)
 		emit_frame(walk);
-	walk->at.link = 0;
+	walk->at.link = link;
 	walk->at.depth++;
+	walk->at.is_emitted = true;
+	return LOOP_ON;
+}
+
+/* Each round either reads the frame at hand, or leaves it for its caller. */
+static long walk_step(uint32_t index UNUSED, struct walk **context)
+{
+	struct walk *walk = *context;
+	const uint64_t link = walk->at.link;
+
+	if (!walk->at.is_emitted)
+		return walk_frame(walk);
+	if (lj_link_is_lua(link) && walk->frames < WALKER_MAX_FRAMES && pass_known_caller(walk, link))
+		return LOOP_ON;
+	walk->at.link = 0;
+	walk->at.is_emitted = false;
 	if (lj_link_is_lua(link))
 		return_to_lua(walk, link);
 	else
@@ -194,7 +248,7 @@ static __noinline bool walk_frames(struct walk *walk, uint64_t base, uint64_t pc
 
 	walk->at = (struct position){ .base = base, .pc = pc, .link = link };
 	walk->outcome = WALKER_CUT;
-	bpf_loop(2 * WALKER_MAX_FRAMES + 1, walk_frame, &walk, 0);
+	bpf_loop(4 * WALKER_MAX_FRAMES + 1, walk_step, &walk, 0);
 	if (walk->outcome != WALKER_TORN)
 		return true;
 	walk->out.count = count;

@@ -96,33 +96,24 @@ struct walker_stack {
 
 /* With --alloc the follower sets this, to begin and end each burst. */
 struct walker_burst {
-	uint64_t start;	  /* 0 between bursts */
-	uint32_t samples; /* that each thread should give */
-	uint32_t unused;
+	uint64_t number; /* 0 between bursts */
+	uint64_t start;	 /* by when the breakpoint was on; 0 until it is */
+	uint64_t window; /* how much of each thread's own time the burst covers */
 };
 
-/* What one thread did in its latest burst. A gap is the time between two calls of the allocator. */
+/* What one thread did in its latest burst. */
 struct walker_meter {
-	uint64_t burst; /* its start */
-	uint64_t first_call;
+	uint64_t burst; /* its number */
 	uint64_t last_call;
-	uint64_t waited;   /* the kernel's count of its time on a run queue, at the last call */
-	uint64_t sleeps;   /* and of its voluntary context switches */
-	uint64_t ran;	   /* all time since the first call, but for that on a run queue */
-	uint64_t gap_time; /* the same without the time that we know to be ours */
-	uint64_t gaps;
-	/* The collector frees one object right after another, so these gaps show what a trap costs.
-	 */
-	uint64_t sweep_time;
-	uint64_t sweep_gaps;
-	uint64_t shortest_gap;
+	uint64_t waited;    /* the kernel's count of its time on a run queue, at the last call */
+	uint64_t own_time;  /* that it would have taken to get this far with no breakpoint */
+	uint64_t lost_time; /* to the breakpoint */
+	uint64_t trap_cost;
 	uint64_t bytes;
 	uint64_t interval; /* in bytes, between samples */
 	int64_t countdown;
 	uint32_t samples;
-	uint8_t has_slept;
-	uint8_t was_free;
-	uint8_t was_sampled;
+	uint32_t was_sampled;
 };
 
 #endif

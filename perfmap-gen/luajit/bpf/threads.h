@@ -31,7 +31,7 @@ static __always_inline uint32_t cframe_locals(const struct walk *walk)
 static __always_inline bool load_thread(struct walk *walk, uint64_t address)
 {
 	const bool gc64 = walk->vm.gc64;
-	const uint8_t *state = view(&walk->views, address);
+	const uint8_t *state = peek(walk, address, LJ_THREAD_BYTES(gc64));
 	struct thread *thread = &walk->thread;
 
 	if (!state || state[LJ_TYPE(gc64)] != LJ_THREAD)
@@ -49,7 +49,7 @@ static __always_inline bool load_thread(struct walk *walk, uint64_t address)
 static __always_inline bool fits_layout(struct walk *walk)
 {
 	return in_interpreter(walk,
-			      view_u64(&walk->views, walk->thread.global + walk->vm.dispatch));
+			      peek_u64(walk, walk->thread.global + walk->vm.dispatch));
 }
 
 /* Moves the cursor past what cannot be a C frame, but no farther than one view reaches. */

@@ -28,6 +28,7 @@ struct thread {
 /* A frame on a Lua stack. */
 struct frame {
 	uint64_t link;
+	uint64_t closure;
 	uint64_t proto; /* this and all below but the id are set for a Lua function */
 	uint64_t shape;
 	uint64_t chunk;
@@ -48,7 +49,9 @@ struct position {
 	uint64_t pc;   /* the frame's next instruction, if known */
 	uint64_t link; /* replaces the frame's own, which is not written yet or no longer */
 	uint32_t pc_is_certain;
+	uint32_t slot; /* with such a pc, that of its call */
 	uint32_t depth;
+	uint32_t is_emitted; /* so that only its link is left to follow */
 };
 
 struct walk {
@@ -66,6 +69,9 @@ struct walk {
 	uint32_t wake;
 	uint32_t found;
 	uint64_t recent[RECENTLY_SEEN]; /* keys of `seen`, kept from walk to walk */
+	uint64_t call_site_era; /* kept from walk to walk */
+	uint64_t last_chunk, last_chunk_key;
+	uint64_t object[LJ_PROTO_MAX_BYTES / sizeof(uint64_t)];
 	struct views views;
 	struct walker_stack out;
 };
@@ -79,6 +85,20 @@ struct {
 	__type(key, uint64_t);
 	__type(value, uint8_t);
 } seen SEC(".maps");
+
+/*
+ * The start of an object on the heap, or NULL. It lasts until the next call. Objects lie far apart,
+ * so a view would fetch a dozen cache lines from memory for the sake of one.
+ */
+static __always_inline const uint8_t *peek(struct walk *walk, uint64_t address, uint32_t size)
+{
+	return lj_is_address(address) && fetch(walk->object, size, address) ? (const uint8_t *)walk->object : NULL;
+}
+
+static __always_inline uint64_t peek_u64(struct walk *walk, uint64_t address)
+{
+	return peek(walk, address, sizeof(uint64_t)) ? walk->object[0] : 0;
+}
 
 static __always_inline uint64_t view_ref(struct walk *walk, uint64_t address)
 {

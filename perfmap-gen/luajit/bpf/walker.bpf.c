@@ -16,6 +16,7 @@ static __always_inline void begin_walk(struct walk *walk)
 	walk->out.traces_in_use = 0;
 	walk->out.count = 0;
 	walk->frames = 0;
+	walk->last_chunk = 0;
 	views_forget(&walk->views);
 	walk->wake = false;
 }

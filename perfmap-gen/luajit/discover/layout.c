@@ -4,6 +4,7 @@
 
 /* The compiler's state lies between the global state and the dispatch table. */
 #define MAX_DISPATCH_OFFSET 16384U
+#define MAX_ALLOCATOR_OFFSET 128U
 #define MIN_DISPATCH_ENTRIES 64U
 #define MAX_DISPATCH_ENTRIES 512U
 #define MAX_INTERPRETER_BYTES 32768U
@@ -122,16 +123,19 @@ static bool find_string_shape(struct memory *memory, const struct vm_address *vm
 	return false;
 }
 
-/* It comes first since 2020, and before that follows the table of strings. */
+/* It is the global state's first pointer to code, though the table of strings may come before it. */
 static void find_allocator(struct memory *memory, const struct vm_address *vm,
 			   struct layout *layout)
 {
-	const uint32_t after_strings = 16;
-	const uint64_t mask =
-		memory_integer(memory, vm->global + sizeof(uint64_t), sizeof(uint32_t));
+	const struct memory_source *source = &memory->source;
+	uint8_t first;
 
-	/* That table's second field is a mask of low bits, which an aligned pointer never is. */
-	layout->allocator = mask & 1 && !(mask & (mask + 1)) ? after_strings : 0;
+	for (; layout->allocator < MAX_ALLOCATOR_OFFSET; layout->allocator += sizeof(uint64_t)) {
+		const uint64_t word = memory_integer(memory, vm->global + layout->allocator, 8);
+
+		if (lj_is_address(word) && source->read_code(source->context, word, &first, 1))
+			return;
+	}
 }
 
 bool layout_discover(struct memory *memory, const struct vm_address *vm, struct layout *layout)

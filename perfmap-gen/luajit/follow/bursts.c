@@ -2,128 +2,119 @@
 
 #include "lib/base/clock.h"
 #include "lib/luastack/luastack.h"
-#include "perfmap-gen/luajit/bpf/protocol.h"
 
 #include <bpf/bpf.h>
 
-/* A burst must span many rounds of a program's loops, or it would favour where it tends to begin.
- */
-#define BURST_NS (40 * NS_PER_MS)
-/* The first has no pause to stand for. It tells how much the threads allocate, and at what cost. */
-#define FIRST_BURST_NS (4 * NS_PER_MS)
-#define TIME_PER_COST 16U /* so a thread loses about 6% of its time */
-#define SHORTEST_PAUSE_NS NS_PER_MS
-#define NS_PER_SAMPLE NS_PER_MS
-#define MOST_SAMPLES 600U
-/* The least that a program itself takes for a call of the allocator, as when it sweeps. */
-#define CALL_NS 25.0
-#define FEW_GAPS 100U
+/* The window is set so that a burst costs a thread this much. It is cut short at thrice that. */
+#define BURST_COST_NS (25 * NS_PER_MS)
+#define MOST_COST_NS (3 * BURST_COST_NS)
+#define TIME_PER_COST 18U
+#define FIRST_WINDOW_NS (NS_PER_MS / 10)
+#define LONGEST_WINDOW_NS (200 * NS_PER_MS)
+#define CHECK_NS (3 * NS_PER_MS)
+#define FADING 0.8
 
-static void tell_walker(const struct follower *follower, struct walker_burst burst)
+struct progress_of_burst {
+	uint64_t covered; /* by the thread that has covered least */
+	uint64_t lost;	  /* by the one that has lost most */
+};
+
+static uint64_t walker_time(const struct follower *follower)
+{
+	return monotonic_ns() - (uint64_t)follower->clock_offset;
+}
+
+static void tell_walker(const struct follower *follower, const struct walker_burst *burst)
 {
 	const uint32_t zero = 0;
 
-	bpf_map_update_elem(walker_map(follower->walker, "burst"), &zero, &burst, BPF_ANY);
+	bpf_map_update_elem(walker_map(follower->walker, "burst"), &zero, burst, BPF_ANY);
+}
+
+static uint64_t next_window(const struct bursts *bursts)
+{
+	const double window = bursts->covered * BURST_COST_NS / (bursts->lost + 1);
+
+	return (uint64_t)MIN(MAX(window, FIRST_WINDOW_NS), LONGEST_WINDOW_NS);
 }
 
 static void begin(struct bursts *bursts, const struct follower *follower)
 {
-	const uint64_t now = monotonic_ns();
-	const uint64_t length = bursts->last_end ? BURST_NS : FIRST_BURST_NS;
-
-	bursts->pause = bursts->last_end ? now - bursts->last_end : 0;
-	bursts->start = now - (uint64_t)follower->clock_offset;
-	bursts->due = now + length;
-	tell_walker(follower,
-		    (struct walker_burst){
-			    bursts->start,
-			    (uint32_t)MIN((bursts->pause + BURST_NS) / NS_PER_SAMPLE, MOST_SAMPLES),
-			    0 });
+	bursts->current = (struct walker_burst){ ++bursts->count, 0, next_window(bursts) };
+	tell_walker(follower, &bursts->current);
 	events_enable(walker_events(follower->walker), true);
+	bursts->current.start = walker_time(follower);
+	tell_walker(follower, &bursts->current);
+	bursts->pause = bursts->last_end ? bursts->current.start - bursts->last_end : 0;
 }
 
-/* How long the thread would have taken, from its first call to its last, with no breakpoint. */
-static double own_time(struct bursts *bursts, const struct walker_meter *meter)
+/* With `out`, it also writes by how much each thread's bytes are to be scaled. */
+static struct progress_of_burst read_meters(const struct bursts *bursts,
+					    const struct follower *follower, struct text *out)
 {
-	const double gaps = (double)meter->gaps;
-	double trap_cost;
-
-	if (meter->sweep_gaps >= FEW_GAPS)
-		bursts->trap_cost = (double)meter->sweep_time / (double)meter->sweep_gaps - CALL_NS;
-	trap_cost = bursts->trap_cost > 0 ? bursts->trap_cost : (double)meter->shortest_gap;
-	return MAX((double)meter->gap_time - gaps * trap_cost, (gaps + 1) * CALL_NS);
-}
-
-/* A thread that calls all the time and never sleeps was waiting for a CPU during those two. */
-static double time_before_and_after(const struct walker_meter *meter, uint64_t end)
-{
-	if (!meter->has_slept && meter->gaps >= FEW_GAPS)
-		return 0;
-	return (double)(meter->first_call - MIN(meter->burst, meter->first_call) + end -
-			MIN(meter->last_call, end));
-}
-
-/* Writes the scale of each thread that took part, and returns the most that any of them lost. */
-static uint64_t write_scales(struct bursts *bursts, struct follower *follower, uint64_t end)
-{
+	const struct walker_burst *burst = &bursts->current;
 	const int meters = walker_map(follower->walker, "meters");
+	const uint64_t now = walker_time(follower);
+	struct progress_of_burst all = { MIN(now - burst->start, burst->window), 0 };
 	struct walker_meter meter;
-	double cost = 0;
 	uint32_t tid;
 
 	for (const uint32_t *last = NULL; !bpf_map_get_next_key(meters, last, &tid); last = &tid) {
-		struct luastack_burst record = { end, tid, 0 };
-		double own, covered;
+		struct luastack_burst record = { now, tid, 0 };
+		uint64_t own, covered;
 
-		if (bpf_map_lookup_elem(meters, &tid, &meter) || meter.burst != bursts->start)
+		if (bpf_map_lookup_elem(meters, &tid, &meter) || meter.burst != burst->number)
 			continue;
-		own = own_time(bursts, &meter);
-		covered = own + time_before_and_after(&meter, end);
-		cost = MAX(cost, (double)meter.ran - own);
-		record.percent =
-			(uint32_t)MIN(100 * (1 + (double)bursts->pause / covered), INT32_MAX);
-		luastack_add_record(&follower->stacks.pending, LUASTACK_BURST, &record,
-				    sizeof(record));
+		/* A thread that has been quiet for long has not merely been waiting for a CPU. */
+		own = meter.own_time + (now > meter.last_call + MOST_COST_NS ? now - meter.last_call : 0);
+		covered = MIN(own, burst->window);
+		all = (struct progress_of_burst){ MIN(all.covered, covered), MAX(all.lost, meter.lost_time) };
+		/* What the thread ran between the window's end and the burst's was not watched either. */
+		record.percent = (uint32_t)MIN(100 * (bursts->pause + own) / MAX(covered, 1), INT32_MAX);
+		if (out)
+			luastack_add_record(out, LUASTACK_BURST, &record, sizeof(record));
 	}
-	return (uint64_t)cost;
+	return all;
 }
 
 /* Pauses are uneven, so that bursts do not fall into step with a program's timers. */
-static void finish(struct bursts *bursts, struct follower *follower)
-{
-	const uint64_t now = monotonic_ns();
-	uint64_t cost, period, pause;
-
-	tell_walker(follower, (struct walker_burst){ 0 });
-	cost = write_scales(bursts, follower, monotonic_ns() - (uint64_t)follower->clock_offset);
-	/* The cost is forgotten slowly: a pause must not depend on what the next burst would find.
-	 */
-	bursts->cost = MAX(cost, MIN(bursts->cost, BURST_NS) * 7 / 8);
-	period = bursts->cost * TIME_PER_COST;
-	pause = period - MIN(period, BURST_NS);
-	bursts->start = 0;
-	bursts->last_end = now;
-	bursts->due = now + pause * 3 / 4 + (uint64_t)(drand48() * (double)pause / 2);
-}
-
 void bursts_stop(struct bursts *bursts, struct follower *follower)
 {
-	if (!follower->walker || !bursts->start)
+	struct progress_of_burst done;
+	double pause;
+
+	if (!follower->walker || !bursts->current.number)
 		return;
 	events_enable(walker_events(follower->walker), false);
-	finish(bursts, follower);
+	tell_walker(follower, &(struct walker_burst){ 0 });
+	done = read_meters(bursts, follower, &follower->stacks.pending);
+	bursts->past = bursts->past * FADING + 1;
+	bursts->covered = bursts->covered * FADING + (double)done.covered;
+	bursts->lost = bursts->lost * FADING + (double)done.lost;
+	pause = (bursts->lost * (TIME_PER_COST - 1) - bursts->covered) / bursts->past;
+	bursts->current.number = 0;
+	bursts->last_end = walker_time(follower);
+	bursts->due = monotonic_ns() + (uint64_t)(MAX(pause, 0) * (0.75 + drand48() / 2));
+}
+
+static bool is_over(const struct bursts *bursts, const struct follower *follower)
+{
+	const struct progress_of_burst so_far = read_meters(bursts, follower, NULL);
+
+	return so_far.covered >= bursts->current.window || so_far.lost >= MOST_COST_NS;
 }
 
 uint64_t bursts_step(struct bursts *bursts, struct follower *follower)
 {
 	if (!follower->walker || !follower->followed)
 		return UINT64_MAX;
-	if (bursts->start && bursts->due <= monotonic_ns())
+	if (bursts->current.number && is_over(bursts, follower))
 		bursts_stop(bursts, follower);
-	if (!bursts->start && bursts->due <= monotonic_ns() + SHORTEST_PAUSE_NS)
+	if (!bursts->current.number && bursts->due <= monotonic_ns())
 		begin(bursts, follower);
+	if (bursts->current.number)
+		return monotonic_ns() + CHECK_NS;
 	/* perfmap-record enables all of perf's events once, at a time of its own. */
-	if (!bursts->start)
-		events_enable(walker_events(follower->walker), false);
+	events_enable(walker_events(follower->walker), false);
 	return bursts->due;
 }

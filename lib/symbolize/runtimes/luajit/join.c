@@ -147,32 +147,39 @@ static void count(struct lua *lua, const struct join *join)
 	lua->totals.torn += sample->has_stack && sample->stack.flags & LUASTACK_TORN;
 }
 
+static enum mark work_of(const struct lua_sample *sample)
+{
+	const enum luastack_state state = sample->has_stack ? luastack_state(&sample->stack) : LUASTACK_UNKNOWN;
+
+	if (state == LUASTACK_GC)
+		return MARK_GC;
+	return state == LUASTACK_COMPILER ? MARK_COMPILER : MARK_NONE;
+}
+
 /*
  * The collector's and the compiler's frames go under a mark. Those that have no name, as in a
- * stripped build, would only hide it.
+ * stripped build, would only hide it; and so would the allocator's hide the function that called.
  */
-static void mark_work(struct lua *lua, const struct walk *walk)
+static void put_joined(struct lua *lua, const struct walk *walk)
 {
-	const enum luastack_state state = luastack_state(&lua->sample.stack);
-	const enum mark mark = state == LUASTACK_GC ? MARK_GC : MARK_COMPILER;
+	const enum mark mark = work_of(&lua->sample);
 	const struct raw_stack *from = &lua->joined;
 	struct raw_stack *to = walk->frames;
-	size_t script = 0;
+	size_t script = 0, at = 0;
 
-	to->count = 0;
-	if (!lua->sample.has_stack || (state != LUASTACK_GC && state != LUASTACK_COMPILER))
-		script = from->count;
 	while (script < from->count && !raw_frame_runs(&from->items[script], &lua_language))
 		script++;
-	for (size_t i = 0; i < from->count; i++) {
-		const struct raw_frame *frame = &from->items[i];
-
-		if (i == script)
-			raw_stack_append(
-				to, raw_frame_of(walk->table->marks[mark], frame->ip, frame->sp));
-		if (i >= script || script == from->count || !frame->frame->function->is_unnamed)
-			raw_stack_append(to, *frame);
+	to->count = 0;
+	if (script < from->count && (mark || lua_is_alloc_event(lua, walk->sample->event))) {
+		for (; at < script; at++) {
+			if (!from->items[at].frame->function->is_unnamed)
+				raw_stack_append(to, from->items[at]);
+		}
+		if (mark)
+			raw_stack_append(to, raw_frame_of(walk->table->marks[mark], from->items[at].ip, from->items[at].sp));
 	}
+	for (; at < from->count; at++)
+		raw_stack_append(to, from->items[at]);
 }
 
 static bool is_return_address(const struct walk *walk, const struct raw_frame *frame)
@@ -234,5 +241,5 @@ void lua_join(struct lua *lua, const struct walk *walk)
 	else
 		join_unwound(&join);
 	count(lua, &join);
-	mark_work(lua, walk);
+	put_joined(lua, walk);
 }

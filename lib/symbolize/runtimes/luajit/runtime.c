@@ -83,15 +83,13 @@ static bool take_record(void *state, struct source *journal, const struct journa
 	return lua_journal_take(journal->tables, record) || error_nomem(err);
 }
 
-/* Only LuaJIT's generators write maps of Lua, but each may have been merged with others. */
+/* Only LuaJIT has tiers to mark. Its map may have been merged with others. */
 static bool owns(const struct source *source)
 {
-	struct name_parts unused;
-
 	for (uint32_t id = 0; id < timeline_count(source->timeline); id++) {
 		struct span name = timeline_code(source->timeline, id)->name;
 
-		if (span_starts(name, "Lua:") && luajit_spelling.parse(name, &unused))
+		if (span_starts(name, "Lua:~") || span_starts(name, "Lua:*"))
 			return true;
 	}
 	return false;
