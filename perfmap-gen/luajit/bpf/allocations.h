@@ -38,7 +38,8 @@ static __always_inline struct walker_meter *meter_of(uint32_t tid)
 static __always_inline void begin_burst(struct walker_meter *meter, const struct walker_burst *now,
 					uint64_t time, uint64_t waited)
 {
-	const uint64_t expected = meter->bytes * (now->window / 1024) / (meter->own_time / 1024 + 1);
+	const uint64_t expected =
+		meter->bytes * (now->window / 1024) / (meter->own_time / 1024 + 1);
 	const uint64_t interval = SHORTEST_INTERVAL + expected / WANTED_SAMPLES;
 	const int64_t quiet = now->start ? (int64_t)(time - now->start - waited) : 0;
 
@@ -73,7 +74,8 @@ static __always_inline void time_call(struct walker_meter *meter, const struct w
 				      uint64_t time)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	const uint64_t total = bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
+	const uint64_t total =
+		bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
 	const uint64_t waited = total - meter->waited;
 	const int64_t gap = (int64_t)(time - meter->last_call - waited);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Remembers which function each return address lies in. Reading that from the heap takes three cache
- * misses for each frame, which is most of a walk's time in a real program.
+ * Remembers which function each return address lies in. Reading that from the heap takes three
+ * cache misses for each frame, which is most of a walk's time in a real program.
  *
  * A collected function's memory may go to another one, so an entry must have the frame's very
  * closure, and is believed only for a fraction of the time for which it has held so far. The two
@@ -50,9 +50,11 @@ static __always_inline struct call_site *call_site_of(uint64_t key)
 static __always_inline const struct call_site *find_call_site(const struct walk *walk, uint64_t pc)
 {
 	const uint64_t key = call_site_key(walk, pc);
-	const struct call_site *site = walk->at.depth < FRAMES_ALWAYS_READ ? NULL : call_site_of(key);
+	const struct call_site *site =
+		walk->at.depth < FRAMES_ALWAYS_READ ? NULL : call_site_of(key);
 
-	return site && site->key == key && site->until - tick_of(walk) - 1 < LONGEST_TRUST ? site : NULL;
+	return site && site->key == key && site->until - tick_of(walk) - 1 < LONGEST_TRUST ? site
+											   : NULL;
 }
 
 /* For the frame at hand, once it has been read and checked. */

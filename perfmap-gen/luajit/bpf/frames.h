@@ -152,7 +152,8 @@ static __always_inline bool pass_known_caller(struct walk *walk, uint64_t link)
 	if (!site)
 		return false;
 	base = base_of_caller(walk, site->slot);
-	if (!load_slots(walk, base) || (uint32_t)walk->frame.closure != site->closure || (walk->frame.link & LJ_LINK_TYPE_MASK) == LJ_LINK_VARARG)
+	if (!load_slots(walk, base) || (uint32_t)walk->frame.closure != site->closure ||
+	    (walk->frame.link & LJ_LINK_TYPE_MASK) == LJ_LINK_VARARG)
 		return false;
 	emit(walk, WALKER_LUA, site->identity, site->index);
 	walk->frames++;
@@ -229,7 +230,8 @@ static long walk_step(uint32_t index UNUSED, struct walk **context)
 
 	if (!walk->at.is_emitted)
 		return walk_frame(walk);
-	if (lj_link_is_lua(link) && walk->frames < WALKER_MAX_FRAMES && pass_known_caller(walk, link))
+	if (lj_link_is_lua(link) && walk->frames < WALKER_MAX_FRAMES &&
+	    pass_known_caller(walk, link))
 		return LOOP_ON;
 	walk->at.link = 0;
 	walk->at.is_emitted = false;

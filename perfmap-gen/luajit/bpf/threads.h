@@ -48,8 +48,7 @@ static __always_inline bool load_thread(struct walk *walk, uint64_t address)
 /* This notices a layout that an exec has made stale, and a VM of another build. */
 static __always_inline bool fits_layout(struct walk *walk)
 {
-	return in_interpreter(walk,
-			      peek_u64(walk, walk->thread.global + walk->vm.dispatch));
+	return in_interpreter(walk, peek_u64(walk, walk->thread.global + walk->vm.dispatch));
 }
 
 /* Moves the cursor past what cannot be a C frame, but no farther than one view reaches. */

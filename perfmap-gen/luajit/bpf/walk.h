@@ -69,7 +69,7 @@ struct walk {
 	uint32_t wake;
 	uint32_t found;
 	uint64_t recent[RECENTLY_SEEN]; /* keys of `seen`, kept from walk to walk */
-	uint64_t call_site_era; /* kept from walk to walk */
+	uint64_t call_site_era;		/* kept from walk to walk */
 	uint64_t last_chunk, last_chunk_key;
 	uint64_t object[LJ_PROTO_MAX_BYTES / sizeof(uint64_t)];
 	struct views views;
@@ -92,7 +92,9 @@ struct {
  */
 static __always_inline const uint8_t *peek(struct walk *walk, uint64_t address, uint32_t size)
 {
-	return lj_is_address(address) && fetch(walk->object, size, address) ? (const uint8_t *)walk->object : NULL;
+	return lj_is_address(address) && fetch(walk->object, size, address)
+		       ? (const uint8_t *)walk->object
+		       : NULL;
 }
 
 static __always_inline uint64_t peek_u64(struct walk *walk, uint64_t address)

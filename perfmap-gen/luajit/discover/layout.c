@@ -123,7 +123,8 @@ static bool find_string_shape(struct memory *memory, const struct vm_address *vm
 	return false;
 }
 
-/* It is the global state's first pointer to code, though the table of strings may come before it. */
+/* It is the global state's first pointer to code, though the table of strings may come before it.
+ */
 static void find_allocator(struct memory *memory, const struct vm_address *vm,
 			   struct layout *layout)
 {

@@ -66,11 +66,15 @@ static struct progress_of_burst read_meters(const struct bursts *bursts,
 		if (bpf_map_lookup_elem(meters, &tid, &meter) || meter.burst != burst->number)
 			continue;
 		/* A thread that has been quiet for long has not merely been waiting for a CPU. */
-		own = meter.own_time + (now > meter.last_call + MOST_COST_NS ? now - meter.last_call : 0);
+		own = meter.own_time +
+		      (now > meter.last_call + MOST_COST_NS ? now - meter.last_call : 0);
 		covered = MIN(own, burst->window);
-		all = (struct progress_of_burst){ MIN(all.covered, covered), MAX(all.lost, meter.lost_time) };
-		/* What the thread ran between the window's end and the burst's was not watched either. */
-		record.percent = (uint32_t)MIN(100 * (bursts->pause + own) / MAX(covered, 1), INT32_MAX);
+		all = (struct progress_of_burst){ MIN(all.covered, covered),
+						  MAX(all.lost, meter.lost_time) };
+		/* What the thread ran between the window's end and the burst's was not watched
+		 * either. */
+		record.percent =
+			(uint32_t)MIN(100 * (bursts->pause + own) / MAX(covered, 1), INT32_MAX);
 		if (out)
 			luastack_add_record(out, LUASTACK_BURST, &record, sizeof(record));
 	}

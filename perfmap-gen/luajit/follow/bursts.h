@@ -20,7 +20,8 @@ struct bursts {
 	uint64_t pause; /* before the current one */
 	uint64_t last_end;
 	uint64_t due;
-	/* Fading sums over past bursts: their number, what they covered, and the most that a thread lost. */
+	/* Fading sums over past bursts: their number, what they covered, and the most that a thread
+	 * lost. */
 	double past, covered, lost;
 };
 

@@ -149,7 +149,8 @@ static void count(struct lua *lua, const struct join *join)
 
 static enum mark work_of(const struct lua_sample *sample)
 {
-	const enum luastack_state state = sample->has_stack ? luastack_state(&sample->stack) : LUASTACK_UNKNOWN;
+	const enum luastack_state state =
+		sample->has_stack ? luastack_state(&sample->stack) : LUASTACK_UNKNOWN;
 
 	if (state == LUASTACK_GC)
 		return MARK_GC;
@@ -176,7 +177,8 @@ static void put_joined(struct lua *lua, const struct walk *walk)
 				raw_stack_append(to, from->items[at]);
 		}
 		if (mark)
-			raw_stack_append(to, raw_frame_of(walk->table->marks[mark], from->items[at].ip, from->items[at].sp));
+			raw_stack_append(to, raw_frame_of(walk->table->marks[mark],
+							  from->items[at].ip, from->items[at].sp));
 	}
 	for (; at < from->count; at++)
 		raw_stack_append(to, from->items[at]);
