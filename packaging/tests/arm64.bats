@@ -1,14 +1,15 @@
 #!/usr/bin/env bats
+# BUILD holds the arm64 programs, run by qemu-user. The native build lies two folders above it.
 
 load helpers
 
-@test "arm64: the live tools refuse, and leave the process alone" {
+@test "arm64: a recording of Node on x86-64 resolves to the same stacks" {
+	local native=$BUILD/../../bin
+
 	start_busy_node
-	for tool in inject luajit 'record -p'; do
-		# shellcheck disable=SC2086 # the option is a word of its own
-		run -1 perfmap-$tool "$PID"
-		contains "$output" x86-64
-	done
-	is_running "$PID"
-	[ ! -e "/tmp/perf-$PID.map" ]
+	PATH=$native:$PATH perfmap-record -F 499 --via ptrace -p "$PID" -- sleep 0.5
+	"$native/perfmap-fold" | grep -v '\[vdso\]\|vdso_' >expected
+	grep -q ';_start;.*;JS:spin ' expected
+	perfmap-resolve -i perf.data.raw -o again.data
+	perfmap-fold -i again.data | grep -v '\[vdso\]\|vdso_' | diff expected -
 }

@@ -23,17 +23,13 @@ make_group() {
 
 # bats test_tags=quick
 @test "root attaches to Node by ptrace, and JS stacks are whole" {
-	start_ready node "$WORKLOADS/three_to_one.js"
-	record_slowly --via ptrace --timeout 120
-	js_is_whole
+	check_node node --via ptrace
 }
 
 @test "an ordinary user records their own Node, without the right to run BPF" {
 	open_to_user
 	RECORD_AS=("${AS_USER[@]}")
-	start_ready "${AS_USER[@]}" node "$WORKLOADS/three_to_one.js"
-	record_slowly --timeout 120
-	js_is_whole
+	check_node node
 }
 
 @test "an ordinary user gets the running function of their own LuaJIT" {

@@ -39,9 +39,11 @@ most_samples() {
 	return 1
 }
 
-# For three_to_one.js: the two hot functions are named, under their caller and the thread's root.
-js_is_whole() {
-	most_samples 95 'CheckImmediate.*Invoke' ';JS:processImmediate ' &&
-		most_samples 50 . 'JS:(heavy|light) ' &&
-		most_samples 95 'JS:(heavy|light) ' ';_start;.*;uv_run;.*;JS:round .*;JS:(heavy|light) '
+# check_node RUNTIME [OPTION]... records it: the JS samples are named, and have all their callers.
+check_node() {
+	start_ready "${RECORD_AS[@]}" "$(runtime "$1")" "$WORKLOADS/three_to_one.js"
+	record_slowly --timeout 120 "${@:2}"
+	most_samples 50 . 'JS:(heavy|light) '
+	most_samples 95 'CheckImmediate' ';JS:processImmediate '
+	most_samples 95 'JS:(heavy|light) ' ';_start;.*;uv_run;.*;JS:round .*;JS:(heavy|light) '
 }
