@@ -55,14 +55,4 @@ void symfile_build_id(const struct symfile *symfile, struct build_id *id);
 /* Writes it to an empty file. `name` is for messages. */
 bool symfile_write_to(const struct symfile *symfile, int fd, const char *name, struct error *err);
 
-/*
- * FOLDER/BUILDID/NAME as an absolute path, whose length does not depend on the id. NULL with errno
- * set if it cannot be made. Free it.
- */
-char *symfile_path(const char *folder, const struct build_id *id, const char *name);
-
-/* Writes the file whole at symfile_path(), making the folders. Free `*path`. */
-bool symfile_write(const struct symfile *symfile, const char *folder, const char *name,
-		   struct build_id *id, char **path, struct error *err);
-
 #endif

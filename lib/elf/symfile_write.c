@@ -1,6 +1,4 @@
 /* Lays a symbol file's sections out, and has libelf write them. */
-#include "lib/base/file.h"
-#include "lib/base/output.h"
 #include "lib/elf/symfile_layout.h"
 
 #include <libelf.h>
@@ -225,36 +223,4 @@ bool symfile_write_to(const struct symfile *symfile, int fd, const char *name, s
 		return errno ? error_errno(err, "cannot write %s", name)
 			     : error_set(err, "cannot write %s: %s", name, elf_errmsg(-1));
 	return true;
-}
-
-char *symfile_path(const char *folder, const struct build_id *id, const char *name)
-{
-	AUTO_FREE char *here = *folder == '/' ? strdup("") : getcwd(NULL, 0);
-	const char *slash = here && *here && strcmp(here, "/") != 0 ? "/" : "";
-	struct build_id whole = *id;
-	char hex[BUILD_ID_HEX_SIZE], *path;
-
-	whole.size = sizeof(whole.bytes);
-	build_id_hex(&whole, hex);
-	if (!here || asprintf(&path, "%s%s%s/%s/%s", here, slash, folder, hex, name) < 0)
-		return NULL;
-	return path;
-}
-
-bool symfile_write(const struct symfile *symfile, const char *folder, const char *name,
-		   struct build_id *id, char **path, struct error *err)
-{
-	CLEANUP(output_deinit) struct output out = { 0 };
-	AUTO_FREE char *own_folder = NULL;
-
-	symfile_build_id(symfile, id);
-	own_folder = symfile_path(folder, id, "");
-	*path = symfile_path(folder, id, name);
-	if (!own_folder || !*path || !file_make_folders(own_folder, 0755))
-		return error_errno(err, "cannot make a folder in %s", folder);
-	if (output_open(&out, *path, 0644, err) &&
-	    symfile_write_to(symfile, fileno(out.file), *path, err) && output_commit(&out, err))
-		return true;
-	rmdir(own_folder);
-	return false;
 }

@@ -12,11 +12,14 @@
  *	library PID ADDRESS NAME|...	maps a file whose functions lie at ADDRESS, ADDRESS + 1...
  */
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "lib/base/input.h"
 #include "lib/cli/message.h"
 #include "lib/elf/symfile.h"
 #include "lib/perfdata/features.h"
 #include "lib/perfdata/synth.h"
+
+#include <fcntl.h>
 
 #include <sys/stat.h>
 
@@ -91,6 +94,22 @@ static bool add_sample(struct span rest)
 	return perf_synth_sample(writer, &sample, &err);
 }
 
+static bool write_library(const struct symfile *symfile, struct build_id *id, char **path)
+{
+	char hex[BUILD_ID_HEX_SIZE], name[128];
+	AUTO_CLOSE int fd = -1;
+
+	symfile_build_id(symfile, id);
+	build_id_hex(id, hex);
+	snprintf(name, sizeof(name), "libraries/%s", hex);
+	file_make_folders(name, 0755);
+	snprintf(name, sizeof(name), "libraries/%s/libshop.so", hex);
+	fd = open(name, O_RDWR | O_CREAT | O_TRUNC, 0644);
+	*path = realpath(name, NULL);
+	return (*path || error_errno(&err, "%s", name)) &&
+	       symfile_write_to(symfile, fd, name, &err);
+}
+
 static bool add_library(struct perf_mmap mmap, struct span names)
 {
 	struct symfile *symfile = symfile_new();
@@ -104,8 +123,7 @@ static bool add_library(struct perf_mmap mmap, struct span names)
 		done = symfile_add(symfile, name, NULL, 0, &function, &err);
 	}
 	mmap.file_offset = symfile_offset(symfile, 0, NULL, 0);
-	done = done &&
-	       symfile_write(symfile, "libraries", "libshop.so", &mmap.build_id, &path, &err) &&
+	done = done && write_library(symfile, &mmap.build_id, &path) &&
 	       perf_feature_add_build_id(&meta, path, &mmap.build_id, &err);
 	mmap.path = path;
 	symfile_free(symfile);
