@@ -63,6 +63,7 @@ offers() {
 		[ -s "a stage/opt/pm/share/man/man1/$program.1" ]
 	done
 	[ -s 'a stage/opt/pm/share/man/man5/perfmap-formats.5' ]
+	grep -q '^ExecStart="/opt/pm/bin/perfmap-record" ' 'a stage/opt/pm/lib/systemd/system/perfmap@.service'
 	cmp "$BUILD/lib/perfmap-fold.so" 'a stage/usr/lib/perf-core/dlfilters/perfmap-fold.so'
 	[ -z "$(find 'a stage' -xtype l -o ! -perm -o=r)" ]
 	run -1 grep -rlI -e "$WORK" -e @BINDIR@ 'a stage'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The agent, under this kernel's ptrace, Yama and cgroup v2, with a tmpfs /tmp. Run in a guest.
+# shellcheck disable=SC2034,SC2119,SC2120 # check_node reads RECORD_AS; IN_GROUP has a "$@" of its own
 
 load helpers
 source "$BATS_TEST_DIRNAME/../inject.bash"

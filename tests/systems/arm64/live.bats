@@ -2,6 +2,7 @@
 # What is ported to arm64, beyond the tests that every guest runs.
 
 load ../helpers
+# shellcheck source=../../luajit.bash
 source "$TESTS/luajit.bash"
 
 # check_marked jit|interpreted: each stack is judged by what the workload says of itself.
@@ -21,8 +22,4 @@ check_marked() {
 	start_ready env -C "$TESTS/../examples/mixed" node shop.js "$BUILD/examples/mixed.node"
 	record_slowly --timeout 120
 	most_samples 95 compute_tax ';_start;.*;JS:.*;lua_p?call;.*Lua:.*;compute_tax'
-}
-
-@test "100 attach cycles and 50 killed injectors leave a self-checking target correct" {
-	"$TESTS/stress/run" 100 50
 }

@@ -2,6 +2,7 @@
 # The Node of Debian unstable, whose libuv is newer than that of any other build in the tests.
 
 load ../helpers
+# shellcheck source=../../inject.bash
 source "$TESTS/inject.bash"
 
 @test "the listing child survives libuv 1.53, so the pause is the short one" {

@@ -67,7 +67,8 @@ names_js() {
 	perfmap-fold | grep -v '_\[k\]' >expected
 	for reader in "${PERFS[@]}"; do
 		"$(runtime "$reader")" script --no-inline --dlfilter "$BUILD/lib/perfmap-fold.so" |
-			grep -v '_\[k\]' | diff expected -
+			grep -v '_\[k\]' >folded
+		diff expected folded
 	done
 }
 
