@@ -6,6 +6,28 @@ draw() { perfmap-flame -o page.html "$@"; }
 # browse runs the script on stdin against page.html; see browser/page.js for what `page` can do.
 browse() { TMPDIR=$WORK node "$TESTS/browser/run.js" page.html; }
 
+# time_page LABEL is for benchmarks. It runs a script that calls time(WHAT, GOAL, ACTION), and holds
+# the milliseconds on the clock to the goal. Those of the page's thread hardly depend on the load.
+time_page() {
+	local clock cpu most what
+
+	cat <(
+		cat <<-'JS'
+			await page.send("Performance.enable", { timeDomain: "threadTicks" });
+			const cpu = async () => 1000 * (await page.send("Performance.getMetrics")).metrics
+				.find(metric => metric.name === "ThreadTime").value;
+			async function time(what, goal, action) {
+				const cpuStart = await cpu(), start = performance.now();
+				await action();
+				console.log(...[performance.now() - start, await cpu() - cpuStart].map(Math.round), goal, what);
+			}
+		JS
+	) - | browse >answers
+	while read -r clock cpu most what; do
+		goal "$1: $what, ms ($cpu of CPU)" "$clock" "<= $most"
+	done <answers
+}
+
 # embedded EXPRESSION prints its value, where `p` is the profile inside page.html.
 embedded() {
 	node -p 'const html = fs.readFileSync("page.html", "utf8");

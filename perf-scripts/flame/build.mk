@@ -3,8 +3,8 @@ $(eval $(call program,flame,$(wildcard perf-scripts/flame/*.c),libtraceevent))
 FLAME_PAGE := perf-scripts/flame/page
 # They become one script, in which a file may use at load time what those before it define.
 FLAME_SCRIPTS := $(patsubst %,$(FLAME_PAGE)/%.js,\
-	$(addprefix model/,names calltree recording waits profile boxes layout compare search calls \
-		state scene) \
+	$(addprefix model/,names digits calltree recording waits profile boxes layout compare search \
+		calls state scene) \
 	$(addprefix view/,dom format graph tooltip table details timeline heading) viewer main)
 
 $(B)/gen/flame-page.html: $(FLAME_PAGE)/page.html $(FLAME_PAGE)/page.css $(FLAME_SCRIPTS)

@@ -47,3 +47,11 @@ void json_write_item(FILE *out, bool is_first, double number)
 		putc_unlocked(',', out);
 	json_write_number(out, number);
 }
+
+/* Least significant first. The two ranges leave out the quote, the backslash and "<". */
+void json_write_digits(FILE *out, uint64_t number)
+{
+	for (; number > '[' - '>'; number /= 32)
+		putc_unlocked(']' + (int)(number % 32), out);
+	putc_unlocked('>' + (int)number, out);
+}

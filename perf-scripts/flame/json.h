@@ -16,4 +16,10 @@ void json_write_number(FILE *out, double number);
 /* A comma, unless it is the first of its list, and then the number. */
 void json_write_item(FILE *out, bool is_first, double number);
 
+/*
+ * Adds a number to a string that holds many, as `Digits` in page/model/digits.js reads it. That is
+ * half the size of an array, and the page can leave it unread until it is needed.
+ */
+void json_write_digits(FILE *out, uint64_t number);
+
 #endif

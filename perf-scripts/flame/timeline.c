@@ -66,21 +66,17 @@ static void write_samples(FILE *out, const struct recording *recording, const st
 	uint64_t previous = 0;
 	bool varies = false;
 
-	fputs(",\n\"steps\":[", out);
+	fprintf(out, ",\"count\":%zu,\n\"samples\":\"", row->count);
 	for (size_t at = 0; at < row->count; at++) {
 		const struct profile_sample *sample = &samples[row->samples[at].index];
 		const uint64_t time = (sample->time - recording->profile.start) / NS_PER_STEP;
 
-		json_write_item(out, !at, (double)(time - previous));
+		json_write_digits(out, time - previous);
+		json_write_digits(out, order->stack_ranks[recording->stacks[sample->stack]]);
 		previous = time;
 		varies |= sample->weight != first_weight;
 	}
-	fputs("],\n\"stacks\":[", out);
-	for (size_t at = 0; at < row->count; at++)
-		json_write_item(out, !at,
-				order->stack_ranks
-					[recording->stacks[samples[row->samples[at].index].stack]]);
-	fputs("],\n\"weights\":[", out);
+	fputs("\",\n\"weights\":[", out);
 	for (size_t at = 0; at < (varies ? row->count : 1); at++)
 		json_write_item(out, !at, (double)samples[row->samples[at].index].weight);
 	fputc(']', out);

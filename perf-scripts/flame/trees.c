@@ -135,22 +135,21 @@ bool tree_write(FILE *out, const struct order *order, size_t tree)
 		return false;
 	if (tree != VIEW_ALL)
 		qsort_r(ranks, count, sizeof(*ranks), compare_ranked_stacks, &walk);
-	fputs("{\"stacks\":[", out);
+	fputs("{\"stacks\":\"", out);
 	for (uint32_t i = 0; i < count; i++) {
 		const uint32_t *frames =
 			flame_frames(order->flame, order->stacks[ranks[i]], tree, &depth);
 		size_t shared = shared_frames(&walk, previous, frames, MIN(previous_depth, depth));
 
-		fputs_unlocked(i ? ",\n" : "\n", out);
-		json_write_number(out, (double)shared);
-		json_write_item(out, false, (double)(depth - shared));
+		json_write_digits(out, shared);
+		json_write_digits(out, depth - shared);
 		for (size_t at = shared; at < depth; at++)
-			json_write_item(out, false, rank_of(&walk, frames[at]));
-		json_write_item(out, false, ranks[i]);
+			json_write_digits(out, rank_of(&walk, frames[at]));
+		json_write_digits(out, ranks[i]);
 		nodes += depth - shared;
 		previous = frames;
 		previous_depth = depth;
 	}
-	fprintf(out, "],\"nodeCount\":%zu}", nodes);
+	fprintf(out, "\",\"nodeCount\":%zu}", nodes);
 	return true;
 }

@@ -30,12 +30,7 @@ ROUNDS=1 measure perfmap-flame -i perf.data -o page.html
 figure "1,000,000 samples, $(embedded p.stackCount) distinct stacks" \
 	"$CPU s, $MEMORY MiB, a page of $(($(stat -c %s page.html) >> 20)) MiB"
 
-browse >answers <<'JS'
-async function time(what, goal, action) {
-	const start = performance.now();
-	await action();
-	console.log(Math.round(performance.now() - start), goal, what);
-}
+time_page 'its page' <<'JS'
 await time("open", 2000, () => page.open("page.html"));
 await time("narrow to 90% of the time", 300, () => page.drag(0.05, 0.95));
 await time("narrow to 10%", 300, () => page.drag(0.4, 0.5));
@@ -45,6 +40,3 @@ await time("switch to all frames", 1000, () => page.click("#view-all"));
 await time("narrow all frames to 90%", 300, () => page.drag(0.05, 0.95));
 await time("pick a function", 500, () => page.click("tbody tr"));
 JS
-while read -r milliseconds most what; do
-	goal "its page: $what, ms on the clock" "$milliseconds" "<= $most"
-done <answers

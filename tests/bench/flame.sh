@@ -20,12 +20,7 @@ ROUNDS=1 measure prlimit --as=$((1 << 30)) perfmap-flame tenfold
 figure '1,000,000 stacks, in 1 GiB of address space' "$CPU s, $MEMORY MiB"
 goal 'time at ten times the input' "$(calc "$CPU / $usual_cpu")" '<= 15'
 
-browse >answers <<'JS'
-async function time(what, goal, action) {
-	const start = performance.now();
-	await action();
-	console.log(Math.round(performance.now() - start), goal, what);
-}
+time_page 'page of 100,000 stacks' <<'JS'
 await time("load", 3000, () => page.open("page.html"));
 const frame = (await page.all("#labels div"))[3];
 await time("hover", 100, () => page.hover(frame));
@@ -36,6 +31,3 @@ await page.press("Escape");
 await time("reverse", 1000, () => page.press("r"));
 await time("script view", 1000, () => page.press("c"));
 JS
-while read -r milliseconds most what; do
-	goal "page of 100,000 stacks: $what, ms on the clock" "$milliseconds" "<= $most"
-done <answers

@@ -59,7 +59,8 @@ class Viewer {
 	 * @param {string} kind changes of one kind in a row, such as typing, are one step for Back
 	 */
 	update(change, kind = "") {
-		this.preview(change);
+		if (Object.entries(change).some(([key, value]) => Reflect.get(this.state, key) !== value))
+			this.preview(change);
 		const fragment = encodeState(this.state, this.initial);
 		if (fragment === location.hash.slice(1))
 			return;

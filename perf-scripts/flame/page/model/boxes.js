@@ -78,14 +78,14 @@ class Box {
 /**
  * Each box is a node of the tree.
  * @param {Merging} merging
- * @param {Float64Array[]} weights by node, for each side
+ * @param {Float64Array[]} weights for each side
  */
 function mergeFromRoot(merging, weights) {
 	const { tree } = merging;
 	/** @type {(parent: Box | null, node: number) => Box} */
-	const boxOf = (parent, node) =>
-		new Box(merging, parent, tree.frames[node], weights.map(ofSide => ofSide[node]),
-			box => tree.childrenOf(node).map(child => boxOf(box, child)));
+	const boxOf = (parent, node) => new Box(merging, parent, tree.frames[node],
+		weights.map(ofSide => tree.weightOf(ofSide, node)),
+		box => tree.childrenOf(node).map(child => boxOf(box, child)));
 	return boxOf(null, 0);
 }
 

@@ -1,5 +1,6 @@
 // The stacks of one view, merged from the root. Nodes are numbered in preorder, so the descendants
-// of a node are the numbers up to its end, and every sum is one pass over flat arrays.
+// of a node are the numbers up to its end, and its stacks are neighbours once they are sorted. Its
+// weight is thus the difference of two running totals, and narrowing need not visit the nodes.
 "use strict";
 
 const ROOT_FRAME = -1;
@@ -7,8 +8,8 @@ const ROOT_FRAME = -1;
 /**
  * @typedef {object} PackedTree
  * @property {number} nodeCount without the root
- * @property {number[]} stacks sorted; for each: how many frames it shares with the previous one,
- *	how many follow, those frames, and the stack's number
+ * @property {string} stacks sorted, as Digits; for each: how many frames it shares with the previous
+ *	one, how many follow, those frames, and the stack's number
  */
 
 class CallTree {
@@ -20,70 +21,101 @@ class CallTree {
 		const frames = this.frames = new Int32Array(nodeCount + 1).fill(ROOT_FRAME);
 		const parents = this.parents = new Int32Array(nodeCount + 1);
 		const ends = this.ends = new Int32Array(nodeCount + 1);
+		/** By node, the place in `sorted` of its first stack. */
+		const firsts = this.firsts = new Int32Array(nodeCount + 2).fill(stackCount, nodeCount + 1);
+		this.sorted = new Int32Array(stackCount);
 		/** By stack, the node at which it ends. */
 		this.leaves = new Int32Array(stackCount);
 		/** By stack, the node that has its self time. */
 		this.owners = this.leaves;
 		this.depths = new Int32Array(stackCount);
 
+		const digits = new Digits(stacks);
 		let node = 0, depth = 0, made = 1;
-		for (let at = 0; at < stacks.length;) {
-			for (const shared = stacks[at++]; depth > shared; depth--, node = parents[node])
+		for (let place = 0; digits.at < stacks.length; place++) {
+			for (const shared = digits.next(); depth > shared; depth--, node = parents[node])
 				ends[node] = made;
-			for (let fresh = stacks[at++]; fresh > 0; fresh--, depth++) {
-				frames[made] = stacks[at++];
+			for (let fresh = digits.next(); fresh > 0; fresh--, depth++) {
+				frames[made] = digits.next();
 				parents[made] = node;
+				firsts[made] = place;
 				node = made++;
 			}
-			this.leaves[stacks[at]] = node;
-			this.depths[stacks[at++]] = depth;
+			const stack = this.sorted[place] = digits.next();
+			this.leaves[stack] = node;
+			this.depths[stack] = depth;
 		}
 		for (; depth >= 0; depth--, node = parents[node])
 			ends[node] = made;
 	}
 
 	/**
-	 * The weight of each node, callees included.
+	 * The running totals from which weightOf() works.
 	 * @param {Float64Array} counts by stack
 	 */
 	weigh(counts) {
-		const { parents, leaves } = this;
-		const weights = new Float64Array(parents.length);
-		for (let stack = 0; stack < leaves.length; stack++)
-			weights[leaves[stack]] += counts[stack];
-		for (let node = parents.length - 1; node > 0; node--)
-			weights[parents[node]] += weights[node];
+		const { sorted } = this;
+		const weights = new Float64Array(sorted.length + 1);
+		for (let place = 0; place < sorted.length; place++)
+			weights[place + 1] = weights[place] + counts[sorted[place]];
 		return weights;
 	}
 
 	/**
-	 * Sums by a key of the nodes. A stack counts once for a key, however often it recurses.
-	 * @param {Float64Array} weights by node
-	 * @param {number} keyCount
-	 * @param {(node: number) => number} keyOf negative for a node that has none
+	 * With its callees.
+	 * @param {Float64Array} weights
+	 * @param {number} node
 	 */
-	sumBy(weights, keyCount, keyOf) {
-		const { ends } = this;
-		const sums = new Float64Array(keyCount);
-		const countedUpTo = new Int32Array(keyCount);
-		for (let node = 1; node < ends.length; node = weights[node] ? node + 1 : ends[node]) {
-			const key = keyOf(node);
-			if (key >= 0 && node >= countedUpTo[key]) {
-				sums[key] += weights[node];
-				countedUpTo[key] = ends[node];
+	weightOf(weights, node) {
+		return weights[this.firsts[this.ends[node]]] - weights[this.firsts[node]];
+	}
+
+	/**
+	 * The total of each frame. A stack counts once for it, however often it recurses.
+	 * @param {Float64Array} weights
+	 * @param {number} frameCount
+	 */
+	sumFrames(weights, frameCount) {
+		const { frames, ends } = this;
+		const sums = new Float64Array(frameCount), countedUpTo = new Int32Array(frameCount);
+		for (let node = 1; node < ends.length;) {
+			const frame = frames[node], weight = this.weightOf(weights, node);
+			if (weight && node >= countedUpTo[frame]) {
+				sums[frame] += weight;
+				countedUpTo[frame] = ends[node];
 			}
+			node = weight ? node + 1 : ends[node];
 		}
 		return sums;
 	}
 
 	/**
-	 * The marked nodes that have no marked caller.
-	 * @param {Uint8Array} marks by frame
+	 * The same for any key of a few nodes.
+	 * @param {Float64Array[]} weights for each side
+	 * @param {number[]} nodes in order
+	 * @param {(node: number) => number} keyOf
+	 * @returns {[number, number[]][]} each key that has weight, with its sums; heaviest first
 	 */
-	outermost(marks) {
-		const { frames, ends } = this;
-		const nodes = [];
-		for (let node = 1; node < ends.length; node = marks[frames[node]] ? ends[node] : node + 1) {
+	sumBy(weights, nodes, keyOf) {
+		/** @type {Map<number, {sums: number[], countedUpTo: number}>} */
+		const keys = new Map();
+		for (const node of nodes) {
+			const key = keyOf(node), known = keys.get(key);
+			const amounts = weights.map(ofSide => this.weightOf(ofSide, node));
+			if (node >= (known?.countedUpTo ?? 0) && amounts.some(Boolean)) {
+				const sums = amounts.map((amount, side) => amount + (known?.sums[side] ?? 0));
+				keys.set(key, { sums, countedUpTo: this.ends[node] });
+			}
+		}
+		const weight = (/** @type {number[]} */ sums) => sums.reduce((a, b) => a + b);
+		return [...keys].sort((a, b) => weight(b[1].sums) - weight(a[1].sums) || a[0] - b[0])
+			.map(([key, { sums }]) => [key, sums]);
+	}
+
+	/** @param {Uint8Array} marks by frame */
+	marked(marks) {
+		const { frames } = this, nodes = [];
+		for (let node = 1; node < frames.length; node++) {
 			if (marks[frames[node]])
 				nodes.push(node);
 		}
@@ -91,15 +123,26 @@ class CallTree {
 	}
 
 	/**
+	 * The marked nodes that have no marked caller.
+	 * @param {Uint8Array} marks by frame
+	 */
+	outermost(marks) {
+		let end = 0;
+		return this.marked(marks).filter(node => node >= end && (end = this.ends[node]));
+	}
+
+	/**
 	 * Marks the stacks that pass through any of the nodes.
 	 * @param {number[]} nodes
 	 */
 	through(nodes) {
-		const { leaves, ends } = this;
-		const inside = new Uint8Array(ends.length);
-		for (const node of nodes)
-			inside.fill(1, node, ends[node]);
-		return markAll(leaves.length, stack => inside[leaves[stack]]);
+		const { sorted, firsts, ends } = this;
+		const marks = new Uint8Array(sorted.length);
+		for (const node of nodes) {
+			for (let place = firsts[node]; place < firsts[ends[node]]; place++)
+				marks[sorted[place]] = 1;
+		}
+		return marks;
 	}
 
 	/**

@@ -69,7 +69,7 @@ class Profile {
 		const { trees, stackCount } = this.data;
 		let tree = this.trees.get(view);
 		if (!tree) {
-			tree = new CallTree(trees[view] ?? { nodeCount: 0, stacks: [] }, stackCount);
+			tree = new CallTree(trees[view] ?? { nodeCount: 0, stacks: "" }, stackCount);
 			if (this.isOffCpu && view !== "lines")
 				tree.owners = lastUserNodes(tree, this.languages);
 			this.trees.set(view, tree);

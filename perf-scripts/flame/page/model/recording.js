@@ -10,8 +10,8 @@
  * @property {string} name
  * @property {number} pid
  * @property {number} tid
- * @property {number[]} steps microseconds from each sample's predecessor to it
- * @property {number[]} stacks
+ * @property {number} count
+ * @property {string} samples as Digits; for each: the microseconds since the last, and its stack
  * @property {number[]} weights only one, if all are the same
  * @property {Stall[]} stalls
  */
@@ -30,16 +30,19 @@ class Thread {
 	 * @param {PackedThread} packed
 	 * @param {boolean} isOffCpu whether a sample is a wait, which lasts as long as it weighs
 	 */
-	constructor({ name, pid, tid, steps, stacks, weights, stalls }, isOffCpu) {
-		let time = 0;
+	constructor({ name, pid, tid, count, samples, weights, stalls }, isOffCpu) {
 		this.name = name;
 		this.pid = pid;
 		this.tid = tid;
 		this.stalls = stalls;
 		this.isOffCpu = isOffCpu;
-		this.times = new Float64Array(steps).map(step => (time += step) / 1e6);
-		this.stacks = new Int32Array(stacks);
-		this.weights = new Float64Array(steps.length).fill(weights[0]);
+		this.times = new Float64Array(count);
+		this.stacks = new Int32Array(count);
+		for (let at = 0, time = 0, digits = new Digits(samples); at < count; at++) {
+			this.times[at] = (time += digits.next()) / 1e6;
+			this.stacks[at] = digits.next();
+		}
+		this.weights = new Float64Array(count).fill(weights[0]);
 		this.weights.set(weights);
 		this.total = sumStacks(this.weights);
 	}
@@ -51,7 +54,7 @@ class Thread {
 	 */
 	addTo(counts, [from, to]) {
 		const { times, stacks, weights, isOffCpu } = this;
-		for (let at = 0; at < times.length && times[at] <= to; at++) {
+		for (let at = 0, count = times.length; at < count && times[at] <= to; at++) {
 			const start = times[at];
 			if (isOffCpu) {
 				const outside = Math.max(from - start, 0) * 1e9;

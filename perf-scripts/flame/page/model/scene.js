@@ -79,7 +79,7 @@ class Scene {
 	}
 
 	/**
-	 * The weights of the view's nodes.
+	 * What the view's tree needs to weigh its nodes.
 	 * @param {Side[]} sides
 	 */
 	weigh(sides) {
@@ -93,11 +93,10 @@ class Scene {
 	 * @param {Side[]} sides
 	 */
 	functions(sides) {
-		const { profile, tree } = this, { frames } = tree;
+		const { profile, tree } = this;
 		return this.memo.get(sides === this.shown ? "sums" : "zoomed sums", [tree, sides], () => ({
 			self: sides.map(side => profile.sumSelf(tree, side)),
-			total: this.weigh(sides).map(weights =>
-				tree.sumBy(weights, profile.names.length, node => frames[node])),
+			total: this.weigh(sides).map(weights => tree.sumFrames(weights, profile.names.length)),
 			waitsOf: profile.waits?.byFunction(tree, sides[0]),
 		}));
 	}
@@ -131,8 +130,11 @@ class Scene {
 	/** The depth of the deepest box under it. */
 	get depth() {
 		const { counts } = this.zoomed[this.side];
-		return this.tree.depths.reduce((most, depth, stack) =>
-			counts[stack] && depth > most ? depth : most, 0);
+		const { depths } = this.tree;
+		let deepest = 0;
+		for (let stack = 0; stack < depths.length; stack++)
+			deepest = counts[stack] ? Math.max(deepest, depths[stack]) : deepest;
+		return deepest;
 	}
 
 	get comparison() {
@@ -164,8 +166,9 @@ class Scene {
 	/** The nodes through which the reader can step, heaviest first, and the one that is zoomed. */
 	get tour() {
 		const matches = this.matches ?? this.highlight, weights = this.weigh(this.shown)[this.side];
-		const nodes = this.memo.get("tour", [matches, weights], () => (matches?.nodes ?? [])
-			.filter(node => weights[node]).sort((a, b) => weights[b] - weights[a]));
+		const weight = (/** @type {number} */ node) => this.tree.weightOf(weights, node);
+		const nodes = this.memo.get("tour", [matches, weights], () =>
+			(matches?.nodes ?? []).filter(weight).sort((a, b) => weight(b) - weight(a)));
 		const zoom =
 			this.state.zoom.find(({ view, reversed }) => view === this.state.frames && !reversed);
 		return { nodes, position: zoom ? nodes.indexOf(this.tree.find(zoom.path)) : -1 };

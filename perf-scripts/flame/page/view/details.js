@@ -32,14 +32,15 @@ function detailList(id, title, rows, remark) {
 
 /**
  * @param {Viewer} viewer
- * @param {number} frame
+ * @param {string} kind "callers" or "callees"
+ * @param {Call[]} calls
  * @param {number} whole
- * @param {"callers" | "callees"} kind
  */
-function callList(viewer, frame, whole, kind) {
+function callList(viewer, kind, calls, whole) {
 	const { scene, profile } = viewer;
-	const calls = findCalls(profile, scene.tree, scene.weigh(scene.shown), frame, kind);
 	const rows = calls.slice(0, LISTED_CALLS).map(({ frame: other, awaits, amounts }, index) => {
+		if (other === ROOT_FRAME)
+			return detailRow(scene, amounts, whole, element("span", "quiet", "none in this view"));
 		const name = profile.names[other].slice(0, LONGEST_LABEL);
 		const { title, location } = splitName(name);
 		const link = button(`${kind}-${index}`, () => viewer.update({ pick: profile.names[other] }),
@@ -48,13 +49,6 @@ function callList(viewer, frame, whole, kind) {
 		link.title = name;
 		return detailRow(scene, amounts, whole, link);
 	});
-	const outermost = kind === "callers" && rows.length ? scene.tree.find([frame]) : -1;
-	const uncalled = scene.weigh(scene.shown).map(weights => weights[outermost] ?? 0);
-	if (uncalled.some(Boolean)) {
-		const place = calls.filter(call => call.amounts[scene.side] > uncalled[scene.side]).length;
-		rows.splice(place, 0,
-			detailRow(scene, uncalled, whole, element("span", "quiet", "no caller in this view")));
-	}
 	return detailList(kind, kind === "callers" ? "Callers" : "Callees", rows,
 		calls.length > LISTED_CALLS ? `the heaviest ${LISTED_CALLS} of ${calls.length}` : "");
 }
@@ -128,7 +122,8 @@ function describeFunction(viewer, frame) {
 		...heading, figureList(figures),
 		...detailList("blocked", "Blocked in", waits),
 		...comparison ? [] : lineList(scene, frame, whole),
-		...callList(viewer, frame, whole, "callers"), ...callList(viewer, frame, whole, "callees"),
+		...Object.entries(findCalls(profile, scene.tree, scene.weigh(scene.shown), frame))
+			.flatMap(([kind, calls]) => callList(viewer, kind, calls, whole)),
 	];
 }
 

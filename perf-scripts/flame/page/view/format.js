@@ -103,7 +103,7 @@ function formatRatio([after, before]) {
  */
 function formatDifference(comparison, amounts) {
 	const difference = amounts[0] - amounts[1];
-	if (!comparison.byCount || !difference)
+	if (!comparison.byCount || Math.abs(comparison.change(amounts)) < 1e-12)
 		return formatChange(comparison.change(amounts));
 	const size = formatAmounts([Math.abs(difference)], comparison.sides);
 	return `${difference > 0 ? "+" : "−"}${size}`;
