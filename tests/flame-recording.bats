@@ -181,3 +181,16 @@ compose_window() {
 		assert.ok(Number(waited) <= Number(span), `${waited} of ${span}`);
 	JS
 }
+
+@test "flame page: a recording of allocations is in bytes" {
+	start_ready luajit "$WORKLOADS/flame/lines.lua" 60
+	perfmap-record -q --alloc -p "$PID" -- sleep 1
+	kill "$PID"
+	draw -i perf.data --frames app
+	browse <<-'JS'
+		assert.match(await page.text("#summary"), /^[\d.,]+ [MG]iB \(alloc\) in /);
+		const [first] = await page.rows();
+		assert.equal(first[4], "Lua:pad");
+		assert.match(first[1], /^[\d.,]+ [MG]iB$/);
+	JS
+}

@@ -7,7 +7,9 @@ local function pad(count)
 	return size
 end
 
-while os.clock() < 0.6 do
+print("ready")
+io.stdout:flush()
+while os.clock() < tonumber(arg[1] or 0.6) do
 	pad(100)
 end
 
