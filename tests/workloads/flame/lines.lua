@@ -2,7 +2,7 @@
 local function pad(count)
 	local size = 0
 	for _ = 1, count do
-		size = size + #string.rep("<b>", 30000 + size % 7):upper() -- the hot line
+		size = size + #string.rep("<b>" .. size, 10000):upper() -- the hot line
 	end
 	return size
 end
