@@ -56,9 +56,9 @@ names_js() {
 @test "each perf reads memprof's recordings without a warning" {
 	perfmap-memprof --format perf-data -o perf.data "$FIXTURES/streams/seeds/v3-names.bin"
 	for reader in "${PERFS[@]}"; do
-		"$(runtime "$reader")" report --stdio --no-inline >report 2>complaints
+		"$(runtime "$reader")" report --stdio --no-inline >shown 2>complaints
 		diff /dev/null complaints
-		grep -q 'Lua:' report
+		grep -q Lua: shown
 	done
 }
 
