@@ -17,8 +17,8 @@ set_sysctl() {
 RECORD_AS=()
 record_slowly() {
 	# Otherwise the busy target takes half of the one CPU while we attach and resolve.
-	renice -n 19 -p "$PID" >/dev/null
-	"${RECORD_AS[@]}" perfmap-record -B -N -F 99 "$@" -p "$PID" -- sleep "${RECORD_SECONDS:-3}" \
+	renice -n 5 -p "$PID" >/dev/null
+	"${RECORD_AS[@]}" perfmap-record -B -N -F 99 "$@" -p "$PID" -- sleep "${RECORD_SECONDS:-4}" \
 		2>record.log || { cat record.log >&2 && return 1; }
 	end_processes
 	perfmap-fold >folded
@@ -43,7 +43,7 @@ most_samples() {
 check_node() {
 	start_ready "${RECORD_AS[@]}" "$(runtime "$1")" "$WORKLOADS/three_to_one.js"
 	record_slowly --timeout 120 "${@:2}"
-	most_samples 50 . 'JS:(heavy|light) '
-	most_samples 95 'CheckImmediate' ';JS:processImmediate '
+	most_samples 95 CheckImmediate ';JS:processImmediate '
+	holds "20 * $(weight 'CheckImmediate.*unknown') < $(weight CheckImmediate)"
 	most_samples 95 'JS:(heavy|light) ' ';_start;.*;uv_run;.*;JS:round .*;JS:(heavy|light) '
 }
