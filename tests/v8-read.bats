@@ -226,9 +226,14 @@ awaited() {
 	holds "$bytes / $(wc -l <stacks.txt) < 50e6 / 60 / 99"
 }
 
+@test "a Node that also runs LuaJIT has JS, C, Lua and C in one stack" {
+	start_ready node "$TESTS/../examples/mixed/shop.js" "$BUILD/examples/mixed.node"
+	record 25
+	holds "$(grep compute_tax stacks.txt | share '^_start;.*JS:handleOrder .*;Lua:.*compute_tax') > 95"
+}
+
 @test "a Node in a container is read from outside it" {
-	start_ready unshare --pid --fork --mount-proc --kill-child sh -c \
-		'mount -t tmpfs -o ro none /var/tmp; cd "$0" && exec node kinds.js' "$WORKLOADS/read"
+	start_ready unshare --pid --fork --mount-proc --kill-child env -C "$WORKLOADS/read" node kinds.js
 	PID=$(children_of "$PID" | tr -d ' ')
 	record 15
 	most 80 '^_start;.*JS:turn '

@@ -85,7 +85,7 @@ promises. Timers, emitters and I/O callbacks have no such callers.
 
 The walker runs in the sampled thread, for some 10 to 30 microseconds a sample.
 That time grows with the stack's depth. *perfmap-v8* reads the process only for
-code that it has not met yet, and to confirm compiled code once a second. Where
+code that it has not met yet, and now and then to confirm compiled code. Where
 it may, it runs at nice -10, so that it gets there before short-lived code is gone.
 
 A map reads all of the resident heap once.

@@ -21,7 +21,9 @@ struct listed {
 	uint32_t size;
 	enum listed_kind kind;
 	uint64_t identity; /* a function's two ids, or the object that other code belongs to */
-	uint64_t checked;  /* when it was last seen in memory */
+	uint64_t bytecode; /* the array from which baseline code was compiled */
+	uint64_t since;
+	uint64_t trusted_until; /* after that, memory is asked again */
 };
 
 /* All zeroes is an empty one. */

@@ -7,9 +7,11 @@
 
 /*
  * A frame's ids show that listed code is still its function's, but not that the function was never
- * compiled again to the same place. That takes a deoptimisation and a full collection.
+ * compiled again to the same place. That takes a deoptimisation and a full collection, so code is
+ * trusted for as long again as it has lasted, within these bounds.
  */
-#define TRUST_NS NS_PER_SECOND
+#define MIN_TRUST_NS (250 * NS_PER_MS)
+#define MAX_TRUST_NS (10 * NS_PER_SECOND)
 #define SEARCH_AGAIN_NS (100 * NS_PER_MS)
 #define SEARCH_PAGE 4096U
 /* Past this many, a table that is only a cache is emptied. */
@@ -44,6 +46,12 @@ static bool is_of(const struct listed *listed, enum listed_kind kind,
 	       listed->identity == identity_of(function->script_id, function->literal_id);
 }
 
+static struct listed entry_for(uint64_t start, uint32_t size, enum listed_kind kind,
+			       uint64_t identity)
+{
+	return (struct listed){ .start = start, .size = size, .kind = kind, .identity = identity };
+}
+
 static bool list(struct namer *namer, struct listed listed, const struct text *name)
 {
 	const struct code code = { .start = listed.start,
@@ -51,7 +59,8 @@ static bool list(struct namer *namer, struct listed listed, const struct text *n
 				   .name = text_span(name),
 				   .bytecode = listed.kind == LISTED_BYTECODE };
 
-	listed.checked = namer->time;
+	listed.since = namer->time;
+	listed.trusted_until = namer->time + MIN_TRUST_NS;
 	if (name->failed || !listing_add(&namer->listing, &listed))
 		return false;
 	journal_add_code(namer->journal, namer->time, &code);
@@ -89,6 +98,7 @@ static bool list_described(struct namer *namer, const struct v8_function *functi
 						namer->tid };
 	CLEANUP(text_deinit) struct text name = { 0 };
 
+	listed.bytecode = code->bytecode;
 	if (!function_add_name(&namer->scripts, describer.heap, function, code->tier, &name) ||
 	    !list(namer, listed, &name))
 		return false;
@@ -123,8 +133,8 @@ bool namer_list_bytecode(struct namer *namer, const struct walker_function *ids,
 	       v8_function_bytecode(&namer->target->heap, &function, &code) &&
 	       (may_have_moved || code.object == array) &&
 	       list_described(namer, &function, &code,
-			      (struct listed){ start, code.size, LISTED_BYTECODE,
-					       identity_of(ids->script_id, ids->literal_id), 0 });
+			      entry_for(start, code.size, LISTED_BYTECODE,
+					identity_of(ids->script_id, ids->literal_id)));
 }
 
 uint64_t namer_list_awaiter(struct namer *namer, const struct walker_function *ids, uint32_t offset)
@@ -159,21 +169,22 @@ bool namer_list_function(struct namer *namer, const struct walker_function *ids,
 	struct v8_instructions code;
 	struct v8_function function;
 
-	if (is_listed && namer->time < listed->checked + TRUST_NS)
+	if (is_listed && namer->time < listed->trusted_until)
 		return true;
 	/* If the code cannot be read now, a collection is moving it, or has done so. */
 	if (!code_around(&namer->target->heap, pc, &code))
 		return is_listed;
 	if (is_listed && is_unchanged(listed, &code)) {
-		listed->checked = namer->time;
+		listed->trusted_until =
+			namer->time + MIN(namer->time - listed->since, MAX_TRUST_NS);
 		return true;
 	}
 	if (!read_function(namer, ids, &function) ||
 	    !code_is_of(&namer->target->heap, &code, &function))
 		return is_listed;
 	return list_described(namer, &function, &code,
-			      (struct listed){ code.start, code.size, LISTED_FUNCTION,
-					       identity_of(ids->script_id, ids->literal_id), 0 });
+			      entry_for(code.start, code.size, LISTED_FUNCTION,
+					identity_of(ids->script_id, ids->literal_id)));
 }
 
 bool namer_list_call(struct namer *namer, const struct walker_function *ids, uint64_t pc)
@@ -187,8 +198,7 @@ bool namer_list_call(struct namer *namer, const struct walker_function *ids, uin
 	       function_add_name(&namer->scripts, &namer->target->heap, &function, V8_TIER_TURBOFAN,
 				 &name) &&
 	       list(namer,
-		    (struct listed){ pc, 1, LISTED_CALL,
-				     identity_of(ids->script_id, ids->literal_id), 0 },
+		    entry_for(pc, 1, LISTED_CALL, identity_of(ids->script_id, ids->literal_id)),
 		    &name);
 }
 
@@ -201,7 +211,7 @@ static bool list_named(struct namer *namer, const struct v8_instructions *code,
 	if (listed && listed->kind == kind && is_unchanged(listed, code))
 		return true;
 	text_add(&name, span_of(fixed_name));
-	return list(namer, (struct listed){ code->start, code->size, kind, 0, 0 }, &name);
+	return list(namer, entry_for(code->start, code->size, kind, 0), &name);
 }
 
 bool namer_list_trampoline(struct namer *namer, uint64_t pc)
@@ -223,8 +233,8 @@ void namer_list_builtin(struct namer *namer, const struct region *region, uint64
 	builtin = builtins_find(&namer->target->builtins, pc - region->builtins);
 	if (builtin && builtin_add_name(builtin, &namer->target->heap, &name))
 		list(namer,
-		     (struct listed){ region->builtins + builtin->offset, builtin->size,
-				      LISTED_BUILTIN, region->builtins, 0 },
+		     entry_for(region->builtins + builtin->offset, builtin->size, LISTED_BUILTIN,
+			       region->builtins),
 		     &name);
 }
 
@@ -244,8 +254,7 @@ static bool list_regexp(struct namer *namer, const struct v8_instructions *code,
 		if (v8_type_of(heap, *word, &type) && type == namer->target->regexp_type &&
 		    regexp_add_name(heap, *word, code, &name))
 			return list(namer,
-				    (struct listed){ code->start, code->size, LISTED_OTHER,
-						     code->object, 0 },
+				    entry_for(code->start, code->size, LISTED_OTHER, code->object),
 				    &name);
 	}
 	return list_named(namer, code, LISTED_NAMELESS, UNKNOWN_REGEXP);
@@ -269,7 +278,8 @@ static bool list_heap_code(struct namer *namer, const struct v8_instructions *co
 	if (!listed || listed->kind != LISTED_FUNCTION || !is_unchanged(listed, code))
 		return false;
 	if (code->tier == V8_TIER_BASELINE)
-		return namer->time < listed->checked + TRUST_NS;
+		return listed->bytecode == code->bytecode &&
+		       (code->bytecode || namer->time < listed->trusted_until);
 	return v8_function_read(&namer->target->heap, code->shared, &function) &&
 	       listed->identity == identity_of(function.script.id, function.literal_id);
 }
@@ -286,9 +296,7 @@ static bool list_wasm_in(struct namer *namer, const struct wasm_module *module, 
 	    listed->size == code->size)
 		return true;
 	wasm_add_name(module, &namer->target->heap, code, &name);
-	return list(namer,
-		    (struct listed){ code->start, code->size, LISTED_OTHER, code->object, 0 },
-		    &name);
+	return list(namer, entry_for(code->start, code->size, LISTED_OTHER, code->object), &name);
 }
 
 static bool list_new_wasm(struct namer *namer, uint64_t pc, uint64_t instance)

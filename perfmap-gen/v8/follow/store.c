@@ -43,7 +43,7 @@ static void mark_frames(struct marks *marks, const struct sample *sample)
 }
 
 /* The builtins never change, so any word that points into them may as well be named. */
-static bool is_code(struct namer *namer, uint64_t pc)
+static inline bool is_code(struct namer *namer, uint64_t pc)
 {
 	const struct region *region = target_region(namer->target, pc);
 
@@ -56,9 +56,12 @@ static void keep_words(struct namer *namer, const struct sample *sample, const s
 		       struct v8stack_words *out)
 {
 	const uint64_t size = (uint64_t)marks->words * V8_WORD;
+	const uint64_t first = (marks->sp - sample->base) / V8_WORD;
+	const uint64_t count =
+		first < sample->words.count ? MIN(sample->words.count - first, marks->words) : 0;
 
-	for (uint32_t i = 0; i < marks->words; i++) {
-		const uint64_t word = sample_word(sample, marks->sp + (uint64_t)i * V8_WORD);
+	for (uint32_t i = 0; i < count; i++) {
+		const uint64_t word = sample->words.items[first + i];
 		const uint64_t place = word - marks->sp;
 
 		if (word && (is_code(namer, sample_call(sample, word)) ||

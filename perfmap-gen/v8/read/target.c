@@ -123,6 +123,7 @@ bool target_open(struct target *target, struct remote *remote, struct memory *me
 	if (failure)
 		return error_set(err, "%d: its V8 cannot be read: %s", remote->process->pid,
 				 failure);
+	target->heap.reads_forwarded = true;
 	v8_constant(&target->heap, "type_JSRegExp__JS_REG_EXP_TYPE", &target->regexp_type);
 	v8_constant(&target->heap, "type_WasmModuleObject__WASM_MODULE_OBJECT_TYPE",
 		    &target->wasm_module_type);
