@@ -8,8 +8,8 @@ perfmap-v8 - read a running Node.js's code and stacks
 
 *perfmap-v8* [*-o* _FILE_] _PID_
 
-*perfmap-v8 --follow --perf* _PERFPID_ *--stacks* _FILE_ [*--journal-dir* _DIR_]
-[*--no-await*] (_PID_... | *--serve*)
+*perfmap-v8 --follow --perf* _PERFPID_ *--stacks* _FILE_ [*--journal-dir* _DIR_] [*--no-await*]
+(_PID_... | *--serve*)
 
 # DESCRIPTION
 

@@ -77,7 +77,8 @@ static bool try_file(struct target *target, const struct mapping *mapping, struc
 	struct error ignored;
 
 	if (fd >= 0 && elf_file_open(&target->file, fd, &ignored) &&
-	    elf_file_bias(&target->file, mapping->start, mapping->offset, false, &target->bias) &&
+	    elf_file_bias(&target->file, mapping->start, mapping->offset, mapping->executable,
+			  &target->bias) &&
 	    index_constants(target)) {
 		target->binary = *mapping;
 		target->binary.path = "";

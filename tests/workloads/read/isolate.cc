@@ -2,7 +2,8 @@
 #include <node.h>
 #include <uv.h>
 
-namespace {
+namespace
+{
 
 v8::Isolate *tenant;
 v8::Eternal<v8::Context> world;
