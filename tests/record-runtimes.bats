@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # inner programs expand
 # Which way each runtime gets its names, and what happens when that way fails.
 
 load helpers

@@ -40,7 +40,7 @@ load record
 	done
 	hold_perf
 	start perfmap-record --perf ./slow-perf -p "$PID" -- true
-	RECORD=$PID
+	export RECORD=$PID
 	wait_until test -e held
 	"${AS_USER[@]}" ln -s elsewhere/raw perf.data.raw
 	echo >go
