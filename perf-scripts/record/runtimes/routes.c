@@ -64,5 +64,8 @@ uint32_t routes_stack_dump(const struct settings *settings, const struct targets
 	vec_for_each(target, &targets->all)
 		if (!target->runtimes && (!targets->follow || target->cpu >= BUSY_TICKS))
 			dump = MAX(dump, NATIVE_STACK_DUMP);
+	/* A later child may be any program. Under --every the next window will make room for it. */
+	if (dump && targets->follow && !settings->windows.length)
+		dump = MAX(dump, NATIVE_STACK_DUMP / 2);
 	return dump ? dump : NATIVE_STACK_DUMP;
 }
