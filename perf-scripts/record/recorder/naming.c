@@ -80,6 +80,8 @@ static const char *why_not_read(const struct naming *naming, const struct namer 
 		return naming->settings->windows.length
 			       ? "reading it from outside takes root"
 			       : "reading it from outside takes BPF: add --sudo";
+	if (!namer->reads && (namer->follower.channel || (target->unreadable & namer->runtime->id)))
+		return "the BPF walker that reads it from outside could not be loaded";
 	if (target->unreadable & namer->runtime->id)
 		return "it cannot be read from outside";
 	return "reading it from outside takes CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE";

@@ -11,7 +11,9 @@
 
 /* One starts, one samples, and the rest wait to be resolved. With more, a window runs longer. */
 #define MOST_OPEN_WINDOWS 4
+/* A process that joins a cgroup is not sampled until it is seen. Others are, as descendants. */
 #define LOOK_INTERVAL (250 * NS_PER_MS)
+#define LAZY_LOOK_INTERVAL NS_PER_SECOND
 /* Looking for targets takes at most this fraction of a CPU. */
 #define IDLE_PER_LOOK 500
 /* A window is cut short for a new process, or replaced after a failure, no sooner than this. */
@@ -45,11 +47,13 @@ static struct window *find(const struct run *run, enum window_state state)
 
 static void look_for_targets(struct run *run, uint64_t now)
 {
+	uint64_t interval =
+		settings_name_a_cgroup(run->settings) ? LOOK_INTERVAL : LAZY_LOOK_INTERVAL;
 	struct error ignored;
 
 	targets_refresh(&run->targets);
 	selection_add_members(&run->selection, &run->targets, &ignored);
-	run->next_look = now + MAX(LOOK_INTERVAL, (monotonic_ns() - now) * IDLE_PER_LOOK);
+	run->next_look = now + MAX(interval, (monotonic_ns() - now) * IDLE_PER_LOOK);
 	run->next_look = MIN(run->next_look, now + 20 * LOOK_INTERVAL);
 }
 
@@ -168,7 +172,8 @@ static void tend_windows(struct run *run)
 static void wait_for_news(struct run *run)
 {
 	struct window *starting = find(run, WINDOW_STARTING);
-	uint64_t now = monotonic_ns(), until = now + LOOK_INTERVAL;
+	uint64_t now = monotonic_ns(),
+		 until = MAX(now, MIN(run->next_look, now + LAZY_LOOK_INTERVAL));
 
 	if (run->due > now)
 		until = MIN(until, run->due);
