@@ -11,7 +11,8 @@ teardown() {
 }
 
 @test "record --every: one command finds a stall of several windows ago" {
-	start_ready node -e 'function stalls() {
+	# On a busy machine, a long wait for a CPU would pass for the end of the stall.
+	start_ready nice -n -20 node -e 'function stalls() {
 			for (const began = process.cpuUsage(); process.cpuUsage(began).user < 4e5; ) for (let i = 0; i < 1e6; i++); }
 		process.on("SIGUSR2", () => { stalls(); console.log("stalled"); });
 		setInterval(() => {}, 20); console.log("ready")'
@@ -22,7 +23,7 @@ teardown() {
 	wait_until grep -q stalled "$node_log"
 	wait_until has_windows 3
 	stop_windows
-	perfmap-summary --json -i windows >summary
+	perfmap-summary --json -i windows | tee summary
 	node -e 'const { stalls } = JSON.parse(require("fs").readFileSync("summary"));
 		process.exit(stalls.some((stall) => stall.function.includes("stalls")) ? 0 : 1)'
 }
