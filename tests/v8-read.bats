@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # perfmap-v8, and perfmap-record on top of it. v8-frames.bats judges its lines and inlined frames.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load helpers
 
@@ -85,7 +85,8 @@ footprint() {
 	is_settled() { footprint >before && sleep 0.1 && footprint | cmp -s before; }
 	wait_until is_settled
 	export -f footprint children_of
-	PID=$PID strace -f -o calls -e trace=ptrace,process_vm_writev,kill,tgkill,pidfd_send_signal,openat \
+	export PID
+	strace -f -o calls -e trace=ptrace,process_vm_writev,kill,tgkill,pidfd_send_signal,openat \
 		perfmap-record -q -F 999 -p "$PID" -- bash -c 'sleep 0.5; footprint >during'
 	diff before during
 	diff before <(footprint)

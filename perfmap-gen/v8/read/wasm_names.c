@@ -35,14 +35,14 @@ static void read_name_section(struct u64map *names, const struct v8_heap *heap, 
 	CLEANUP(text_deinit) struct text copy = { 0 };
 	struct cursor in, part;
 	struct error ignored;
-	uint8_t id;
+	uint64_t id;
 
 	if (size > MAX_NAME_SECTION || !v8_add_bytes(heap, bytes + offset, size, &copy))
 		return;
 	in = cursor_over(copy.data, copy.size, offset);
 	if (!read_part(&in, &part))
 		return;
-	while (cursor_u8(&in, &id, &ignored) && read_part(&in, &part))
+	while (cursor_uleb(&in, &id, &ignored) && read_part(&in, &part))
 		if (id == FUNCTION_NAMES)
 			read_function_names(names, &part);
 }
@@ -54,18 +54,19 @@ void wasm_names_read(struct u64map *names, const struct v8_heap *heap, uint64_t 
 	uint64_t offset = sizeof(uint64_t), length;
 
 	for (unsigned int i = 0; i < MAX_SECTIONS && offset < size; i++, offset += length) {
-		uint8_t head[SECTION_HEAD], id;
+		uint8_t head[SECTION_HEAD] = { 0 };
 		struct cursor in = cursor_over(head, MIN(sizeof(head), size - offset), offset);
+		const uint64_t start = offset;
 		struct error ignored;
 
 		if (!v8_read(heap, bytes + offset, head, cursor_left(&in)) ||
-		    !cursor_u8(&in, &id, &ignored) || !cursor_uleb(&in, &length, &ignored))
+		    !cursor_skip(&in, 1, &ignored) || !cursor_uleb(&in, &length, &ignored))
 			return;
 		offset = cursor_offset(&in);
 		if (length > size - offset)
 			return;
-		if (id == CUSTOM_SECTION && cursor_left(&in) >= strlen(title) &&
-		    memcmp(in.at, title, strlen(title)) == 0) {
+		if (head[0] == CUSTOM_SECTION && cursor_left(&in) >= strlen(title) &&
+		    memcmp(head + (offset - start), title, strlen(title)) == 0) {
 			read_name_section(names, heap, bytes, offset, length);
 			return;
 		}

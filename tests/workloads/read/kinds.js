@@ -18,7 +18,7 @@ const wasm = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(byte
 const records = JSON.stringify(Array.from({ length: 2000 }, (_, id) => ({ id, name: `n${id}` })));
 
 function assemble() {
-	wasm.exports.run(1e6);
+	/** @type {Function} */ (wasm.exports.run)(1e6);
 }
 
 function match() {

@@ -66,7 +66,7 @@ const states = {
 	isolates() {
 		const addon = { exports: {} };
 
-		process.dlopen(addon, process.argv[3]);
+		/** @type {any} */ (process).dlopen(addon, process.argv[3]);
 		addon.exports.run('function tenantRule() { for (let i = 0; i < 1e6; i++) globalThis.sum = i; }');
 		ready();
 		for (;;) {
