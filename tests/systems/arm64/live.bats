@@ -19,8 +19,7 @@ check_marked() {
 @test "Node 24's stacks are whole by the agent" { check_node node24 --via ptrace; }
 
 @test "the demo's stack of JS, C, Lua and C is whole" {
-	start env -C "$TESTS/../examples/mixed" node shop.js "$BUILD/examples/mixed.node"
-	wait_until test -s "$LOG"
+	start_ready env -C "$TESTS/../examples/mixed" node shop.js "$BUILD/examples/mixed.node"
 	record_slowly --timeout 120
 	most_samples 95 compute_tax ';_start;.*;JS:.*;lua_p?call;.*Lua:.*;compute_tax'
 }
