@@ -43,7 +43,7 @@ most_samples() {
 check_node() {
 	start_ready "${RECORD_AS[@]}" "$(runtime "$1")" "$WORKLOADS/three_to_one.js"
 	record_slowly --timeout 120 "${@:2}"
-	most_samples 95 CheckImmediate ';JS:processImmediate '
+	most_samples 95 JS: ';_start;.*;uv_run;'
 	holds "20 * $(weight 'CheckImmediate.*unknown') < $(weight CheckImmediate)"
 	most_samples 95 'JS:(heavy|light) ' ';_start;.*;uv_run;.*;JS:round .*;JS:(heavy|light) '
 }
