@@ -1,23 +1,8 @@
 #include "lib/luajit/journal_records.h"
 
-#include "lib/luajit/cpu.h"
-
 #include <inttypes.h>
 
-/* Four registers or six, and the return address. */
-#define FEWEST_SAVED_BYTES 40U
-#define MOST_SAVED_BYTES 56U
 #define MAX_INTERPRETER_BYTES (1U << 20)
-
-bool luajit_interpreter_is_sound(const struct luajit_interpreter *interpreter)
-{
-	const uint32_t locals = interpreter->cframe_locals;
-	const uint32_t saved = interpreter->cframe_size - locals;
-
-	return interpreter->size <= MAX_INTERPRETER_BYTES && locals >= LJ_CFRAME_MIN_LOCALS &&
-	       locals <= LJ_CFRAME_MAX_LOCALS && interpreter->cframe_size % LJ_CFRAME_ALIGN == 0 &&
-	       (saved == FEWEST_SAVED_BYTES || saved == MOST_SAVED_BYTES);
-}
 
 static void add_list(struct text *out, const uint32_t *offsets, uint32_t count)
 {
@@ -72,7 +57,7 @@ bool luajit_parse_interpreter(struct span fields, struct luajit_interpreter *int
 	       take_u32(&fields, '\t', &interpreter->exit_end) &&
 	       take_list(&fields, interpreter->prologues, &interpreter->prologue_count) &&
 	       take_list(&fields, interpreter->epilogues, &interpreter->epilogue_count) &&
-	       luajit_interpreter_is_sound(interpreter);
+	       interpreter->size <= MAX_INTERPRETER_BYTES;
 }
 
 void luajit_add_step(struct text *out, bool is_first, uint64_t key, uint64_t value)

@@ -38,9 +38,6 @@ static inline bool luajit_is_interpreter(const struct luajit_interpreter *interp
 	return address - interpreter->start < interpreter->size;
 }
 
-/* Whether its C frame is one that LuaJIT could have. */
-bool luajit_interpreter_is_sound(const struct luajit_interpreter *interpreter);
-
 /* The fields of a LUAJIT_VM_RECORD. The first adds a tab before each. */
 void luajit_add_interpreter(struct text *out, const struct luajit_interpreter *interpreter);
 bool luajit_parse_interpreter(struct span fields, struct luajit_interpreter *interpreter);

@@ -17,9 +17,11 @@
 #define LJ_REF_SIZE(gc64) LJ_PICK(gc64, 8, 4)
 #define LJ_SLOT_SIZE 8U
 #define LJ_INSTRUCTION_SIZE 4U
-/* Linux maps nothing below this (vm.mmap_min_addr), and LuaJIT nothing above 47 bits. */
+/* Linux maps nothing below this (vm.mmap_min_addr), and LuaJIT no object above 47 bits. */
 #define LJ_LOWEST_ADDRESS 65536U
 #define LJ_ADDRESS_BITS 47
+/* Its code, and the C stack, lie wherever Linux puts them unasked. */
+#define LJ_CODE_BITS 48
 
 /* The header of every collectable object. */
 #define LJ_MARKED(gc64) LJ_PICK(gc64, 8, 4)
@@ -200,7 +202,7 @@ static inline uint64_t lj_ref(const uint8_t *bytes, bool gc64)
 
 static inline bool lj_is_address(uint64_t value)
 {
-	return value >= LJ_LOWEST_ADDRESS && !(value >> LJ_ADDRESS_BITS);
+	return value >= LJ_LOWEST_ADDRESS && !(value >> LJ_CODE_BITS);
 }
 
 /* A tagged value's type is meaningful only where it equals an enum lj_type. */

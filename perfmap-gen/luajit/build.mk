@@ -1,13 +1,10 @@
 LUAJIT_DIR := perfmap-gen/luajit
 
-ifeq ($(ARCH),x86_64)
-$(eval $(call program,luajit,$(filter-out %/unsupported.c,$(call sources,$(LUAJIT_DIR))),libbpf))
-else
-# The last two only read bytes, and are here for their unit test.
-$(eval $(call program,luajit,$(addprefix $(LUAJIT_DIR)/,main.c unsupported.c discover/layout.c \
-	discover/x86_64/interpreter.c)))
-endif
+LUAJIT_OTHER_CPU := $(if $(filter aarch64,$(ARCH)),x86_64,arm64)
+LUAJIT_SOURCES := $(foreach source,$(call sources,$(LUAJIT_DIR)), \
+	$(if $(findstring /$(LUAJIT_OTHER_CPU)/,$(source)),,$(source)))
 
+$(eval $(call program,luajit,$(LUAJIT_SOURCES),libbpf))
 $(eval $(call walker,$(LUAJIT_DIR)/bpf/walker.bpf.c,$(LUAJIT_DIR)/follow/follow.c))
 
 # Programs that hold a LuaJIT, for the demo and the tests. Like any target, they have no sanitizer.
@@ -28,7 +25,5 @@ $(B)/tests/lua-marks: $(call objects,tests/workloads/lua/marks.c) $(LIB)
 
 tidy/examples/mixed/addon.c tidy/tests/workloads/lua/host.c: TIDY_FLAGS = $(LUAJIT_HEADERS)
 
-ifeq ($(ARCH),x86_64)
 demo: $(B)/examples/mixed.node
 TEST_PROGRAMS += $(B)/examples/mixed.node $(B)/tests/host.so $(B)/tests/lua-marks
-endif

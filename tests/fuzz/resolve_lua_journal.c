@@ -15,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		lua_journal_take(&journal, &record);
 	}
 	interpreter = lua_journal_interpreter(&journal, size);
-	if (interpreter && !luajit_interpreter_is_sound(interpreter))
+	if (interpreter && (interpreter->prologue_count > LUAJIT_MAX_EDGES ||
+			    interpreter->epilogue_count > LUAJIT_MAX_EDGES))
 		abort();
 	for (size_t i = 0; i < journal.tables.count; i++) {
 		const struct lua_table wanted = journal.tables.items[i];

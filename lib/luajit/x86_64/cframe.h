@@ -18,11 +18,6 @@
 #define LJ_CFRAME_PREVIOUS(locals) ((locals)-8U)
 #define LJ_CFRAME_MIN_LOCALS 40U
 #define LJ_CFRAME_MAX_LOCALS 72U
-#define LJ_CFRAME_ALIGN 16U
-/* A pointer to a C frame has flags in these bits. */
-#define LJ_CFRAME_FLAGS 3U
-/* A trace runs this far below the C frame, plus its own adjustment. */
-#define LJ_TRACE_STACK 16U
 
 /* The interpreter's pc (rbx), its base (rdx) and the ip, as a mask of perf's and in its order. */
 #define LJ_INTERPRETER_REGISTERS (1U << 1 | 1U << 3 | 1U << 8)
@@ -32,33 +27,13 @@ enum {
 	LJ_REGISTER_IP
 };
 
-static inline uint64_t lj_cframe_address(uint64_t pointer)
-{
-	return pointer & ~(uint64_t)LJ_CFRAME_FLAGS;
-}
+#include "lib/luajit/cframe_checks.h"
 
-/* lj_vm_cpcall() makes a C frame that runs no Lua code, and marks it so. */
-static inline bool lj_cframe_runs_lua(const uint8_t *cframe, bool gc64)
+/* Above the locals lie four registers or six, and the return address. */
+static inline bool lj_cframe_shape_is_sound(uint32_t size, uint32_t locals)
 {
-	return (int32_t)lj_u32(cframe + LJ_CFRAME_RESULTS(gc64)) >= 0;
-}
-
-/* Whether the `locals` bytes that were read from `address` could be a C frame. */
-static inline bool lj_cframe_is_plausible(uint64_t address, const uint8_t *cframe, uint32_t locals,
-					  bool gc64)
-{
-	const int32_t most_results = 1 << 20;
-	const uint64_t farthest = 1ULL << 32;
-	uint64_t thread = lj_ref(cframe + LJ_CFRAME_THREAD(gc64), gc64);
-	uint64_t previous = lj_cframe_address(lj_u64(cframe + LJ_CFRAME_PREVIOUS(locals)));
-	int32_t results = (int32_t)lj_u32(cframe + LJ_CFRAME_RESULTS(gc64));
-
-	if (!lj_is_address(thread) || thread % LJ_SLOT_SIZE)
-		return false;
-	if (results < -most_results || results > most_results)
-		return false;
-	return !previous ||
-	       (previous % LJ_CFRAME_ALIGN == 0 && previous - address + farthest < 2 * farthest);
+	return locals >= LJ_CFRAME_MIN_LOCALS && locals <= LJ_CFRAME_MAX_LOCALS &&
+	       size % LJ_CFRAME_ALIGN == 0 && (size - locals == 5 * 8 || size - locals == 7 * 8);
 }
 
 #endif

@@ -73,9 +73,9 @@ struct walker_entry {
 struct walker_trace {
 	uint32_t is_running;
 	uint32_t number;
-	uint64_t identity; /* 0 while the collector hides which trace it is */
+	uint64_t identity; /* 0 if the VM's state does not say which trace it is */
 	uint64_t ip;
-	/* Without an identity: the return address, for each stack adjustment that it may have. */
+	/* Without an identity: what may be the return address into it; see hidden_trace.c. */
 	uint64_t returns[WALKER_RETURNS];
 };
 

@@ -11,7 +11,7 @@
 
 #include "lib/follow/bpf/walker.h"
 
-#define SAVED_REGISTERS 6
+#define MAX_SAVED_WORDS 32 /* a power of two, so that the verifier sees the bound of an index */
 #define MAX_SEEN 65536
 #define RECENTLY_SEEN 512U
 
@@ -59,9 +59,10 @@ struct walk {
 	struct thread thread;
 	struct frame frame;
 	struct position at;
-	uint64_t bx, bp, dx;
-	/* The interpreter's base and pc registers, then where a helper may have pushed them. */
-	uint64_t saved[SAVED_REGISTERS + 2];
+	uint64_t base_register, pc_register;
+	uint64_t other_register; /* which, and what for, is up to the CPU */
+	/* Wherever the interpreter's base and pc may be while a helper runs. */
+	uint64_t saved[MAX_SAVED_WORDS];
 	uint64_t cursor; /* on the C stack */
 	uint64_t limit;
 	uint32_t frames;

@@ -4,7 +4,7 @@
  * perfmap-luajit. It only reads.
  */
 #include "perfmap-gen/luajit/bpf/allocations.h"
-#include "perfmap-gen/luajit/bpf/cpu.h"
+#include "perfmap-gen/luajit/bpf/leaf.h"
 
 #define MAX_THREADS 32
 

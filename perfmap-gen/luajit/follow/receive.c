@@ -35,7 +35,8 @@ static void catch_up(struct follower *follower, struct watched *process,
 	if (!record->global || record->end_time < process->caught_up)
 		return;
 	if (model_find_vm(model, record->global) &&
-	    (!record->trace.identity || stacks_find_trace(model, record, &ip)))
+	    (!record->trace.is_running || record->state < 0 ||
+	     stacks_find_trace(model, record, &ip)))
 		return;
 	model->functions.now = monotonic_ns();
 	process->caught_up = model->functions.now - (uint64_t)follower->clock_offset;

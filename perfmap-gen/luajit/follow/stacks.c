@@ -1,6 +1,5 @@
 #include "perfmap-gen/luajit/follow/stacks.h"
 
-#include "lib/luajit/cpu.h"
 #include "lib/luastack/luastack.h"
 
 struct builder {
@@ -84,30 +83,11 @@ static void add_builtin(struct builder *builder, uint8_t id)
 	add_frame(builder, builtin->number, 0);
 }
 
-/* The address to which C code would return, if this were the trace that called it. */
-static uint64_t return_into(const struct trace *trace, const struct walker_trace *running)
-{
-	const size_t index = trace->stack_adjust / LJ_CFRAME_ALIGN;
-
-	return index < WALKER_RETURNS ? running->returns[index] - 1 : 0;
-}
-
-static bool holds_address(const struct trace *trace, uint64_t ip)
-{
-	return trace && ip - trace->code < trace->size;
-}
-
 /* A trace that another has just jumped to runs a few instructions before it stores its number. */
 static const struct trace *trace_entered(const struct vm *vm, const struct trace *numbered,
 					 uint64_t ip)
 {
-	if (holds_address(numbered, ip))
-		return NULL;
-	vec_for_each(trace, &vm->traces.by_number) {
-		if (holds_address(*trace, ip))
-			return *trace;
-	}
-	return NULL;
+	return trace_holds(numbered, ip) ? NULL : traces_find(&vm->traces, ip);
 }
 
 const struct trace *stacks_find_trace(const struct model *model, const struct walker_stack *record,
@@ -129,14 +109,7 @@ const struct trace *stacks_find_trace(const struct model *model, const struct wa
 		*ip = entered ? record->ip : running->ip;
 		return entered ? entered : found;
 	}
-	/* What lies deeper than the true return address is the callee's, and may be a leftover. */
-	vec_for_each(trace, &vm->traces.by_number) {
-		if (*trace && holds_address(*trace, return_into(*trace, running)) &&
-		    (!found || (*trace)->stack_adjust < found->stack_adjust))
-			found = *trace;
-	}
-	*ip = found ? return_into(found, running) : 0;
-	return found;
+	return stacks_find_hidden_trace(vm, record, ip);
 }
 
 /* After a return to a lower frame, a snapshot may still speak of the function that returned. */

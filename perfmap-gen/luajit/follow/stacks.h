@@ -20,4 +20,8 @@ void stacks_write_sample(struct stack_writer *stacks, struct model *model,
 /* Renames the functions and built-ins that are in the file and have changed. */
 void stacks_write_changes(struct stack_writer *stacks, struct model *model);
 
+/* The same where the VM's state does not say which trace runs. Each CPU has its own. */
+const struct trace *stacks_find_hidden_trace(const struct vm *vm, const struct walker_stack *record,
+					     uint64_t *ip);
+
 #endif

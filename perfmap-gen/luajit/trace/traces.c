@@ -173,6 +173,15 @@ bool traces_update(struct traces *traces, struct functions *functions, const str
 	return changed;
 }
 
+const struct trace *traces_find(const struct traces *traces, uint64_t ip)
+{
+	vec_for_each(trace, &traces->by_number) {
+		if (trace_holds(*trace, ip))
+			return *trace;
+	}
+	return NULL;
+}
+
 const struct trace_place *trace_place_at(const struct trace *trace, uint64_t address)
 {
 	const struct trace_place *found = NULL;

@@ -56,6 +56,14 @@ void traces_free_gone(struct traces *traces);
 bool traces_update(struct traces *traces, struct functions *functions, const struct heap *heap,
 		   uint64_t global);
 
+static inline bool trace_holds(const struct trace *trace, uint64_t ip)
+{
+	return trace && ip - trace->code < trace->size;
+}
+
+/* The one whose code holds this address, or NULL. */
+const struct trace *traces_find(const struct traces *traces, uint64_t ip);
+
 /* The place of an address in the trace's code, or NULL if the trace does not tell. */
 const struct trace_place *trace_place_at(const struct trace *trace, uint64_t address);
 

@@ -33,7 +33,7 @@ static void open_stacks(struct lua *lua)
 
 static void *open_lua(struct survey *survey, struct error *err)
 {
-	static const struct lua_cpu *const cpus[] = { &lua_x86_64 };
+	static const struct lua_cpu *const cpus[] = { &lua_x86_64, &lua_arm64 };
 	struct lua *lua = calloc(1, sizeof(*lua));
 
 	if (!lua) {

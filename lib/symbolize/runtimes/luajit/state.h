@@ -62,7 +62,7 @@ struct lua_cpu {
 	void (*name_by_map)(struct lua *lua, const struct walk *walk);
 };
 
-extern const struct lua_cpu lua_x86_64;
+extern const struct lua_cpu lua_x86_64, lua_arm64;
 
 struct lua {
 	struct survey *survey;

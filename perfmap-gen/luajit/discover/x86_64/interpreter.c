@@ -163,7 +163,7 @@ static bool find_prologues(struct span code, struct luajit_interpreter *interpre
 		interpreter->cframe_size = interpreter->cframe_locals + words * 8;
 		interpreter->prologues[interpreter->prologue_count++] = (uint32_t)offset;
 	}
-	return luajit_interpreter_is_sound(interpreter);
+	return lj_cframe_shape_is_sound(interpreter->cframe_size, interpreter->cframe_locals);
 }
 
 static void find_epilogues(struct span code, struct luajit_interpreter *interpreter)

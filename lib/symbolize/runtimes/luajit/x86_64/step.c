@@ -220,6 +220,8 @@ static bool step(struct lua *lua, const struct walk *walk, struct registers *reg
 		return false;
 	if (!interpreter)
 		return sample->has_source && step_by_map(sample, walk, regs, interrupted);
+	if (!lj_cframe_shape_is_sound(interpreter->cframe_size, interpreter->cframe_locals))
+		return false;
 	if (luajit_is_interpreter(interpreter, frame->ip)) {
 		const uint32_t pushed =
 			interrupted ? pushed_at(interpreter, frame->ip) : NOT_AN_EDGE;
