@@ -31,6 +31,9 @@ struct machine_code {
 	uint64_t dispatch; /* what a register holds throughout with GC64; otherwise 0 */
 };
 
+/* The bytes of an MCode, in which a snapshot counts its place in the code. */
+extern const uint32_t machine_code_unit;
+
 /* Adds them in order, as far as the code is of the kinds that LuaJIT emits. */
 void marks_find(const struct machine_code *code, mark_vec *marks);
 

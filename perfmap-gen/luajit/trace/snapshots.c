@@ -220,7 +220,8 @@ void trace_decode_snapshots(const struct decoding *decoding)
 	/* The first code offset is 0. The older shape has a count of slots there, which never is.
 	 */
 	for (uint32_t i = 0; i < count; i++)
-		offsets[i] = lj_u16(snapshots + i * SNAPSHOT_BYTES + SNAPSHOT_CODE_OFFSET);
+		offsets[i] = lj_u16(snapshots + i * SNAPSHOT_BYTES + SNAPSHOT_CODE_OFFSET) *
+			     machine_code_unit;
 	if (snapshots[SNAPSHOT_CODE_OFFSET])
 		trace_find_guards(decoding, offsets, count);
 	add_places(decoding, snapshots, count, offsets, words, word_count);

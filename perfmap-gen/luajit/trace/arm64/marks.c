@@ -9,6 +9,8 @@
 /* It follows the call of the collector, whose result says whether the trace must be left. */
 #define AFTER_COLLECTION 0xaa1f03ffU /* mov xzr, xzr */
 
+const uint32_t machine_code_unit = SIZE;
+
 struct pattern {
 	uint32_t mask;
 	uint32_t bits;
@@ -21,10 +23,11 @@ static const struct pattern call = { 0xfc000000, 0x94000000 },
 	branch_if_bit = { 0x7e000000, 0x36000000 }, store_one = { 0x3a400000, 0x38000000 },
 			    store_pair = { 0x3a400000, 0x28000000 },
 			    sign_extending_load = { 0x3e800000, 0x38800000 },
-			    move_zero = { 0x7f800000, 0x52800000 }, /* movz */
-	move_keep = { 0x7f800000, 0x72800000 },			    /* movk */
-	move_not = { 0x7f800000, 0x12800000 },			    /* movn */
-	add_constant = { 0x3f800000, 0x11000000 };		    /* or subtract one */
+			    compare = { 0xffe0fc1f, 0xeb00001f }, /* two whole registers */
+	move_zero = { 0x7f800000, 0x52800000 },			  /* movz */
+	move_keep = { 0x7f800000, 0x72800000 },			  /* movk */
+	move_not = { 0x7f800000, 0x12800000 },			  /* movn */
+	add_constant = { 0x3f800000, 0x11000000 };		  /* or subtract one */
 
 /* On doubles, and on integers with a check for overflow. */
 static const struct {
@@ -48,6 +51,7 @@ struct decoder {
 	uint32_t at;
 	uint32_t instruction;
 	uint32_t next;
+	bool past_head; /* a trace starts by loading constants that it uses much later */
 	uint32_t constants[REGISTERS]; /* the low half of each register, or 0 if it is not known */
 };
 
@@ -116,7 +120,7 @@ static void mark_result(struct decoder *in, struct mark *mark)
 		}
 	}
 	in->constants[result] = constant;
-	if (constant >= LJ_LOWEST_ADDRESS &&
+	if (in->past_head && constant >= LJ_LOWEST_ADDRESS &&
 	    !(is(in->next, move_keep) && field(in->next, 0, 5) == result)) {
 		mark->kind = MARK_CONSTANT;
 		mark->value = constant;
@@ -135,6 +139,10 @@ static struct mark mark_of(struct decoder *in)
 			mark.value = (uint32_t)in->code->address + target_of(in, 0, 26);
 	} else if (is_guard(in)) {
 		mark.kind = MARK_GUARD;
+		in->past_head = true;
+	} else if (is(instruction, compare)) {
+		mark.value = in->constants[field(instruction, 16, 5)];
+		mark.kind = mark.value >= LJ_LOWEST_ADDRESS ? MARK_CONSTANT : MARK_NONE;
 	} else if (is_store(instruction)) {
 		mark.kind = base == BASE_SP || base == BASE_GLOBAL ? MARK_NONE : MARK_STORE;
 	} else {

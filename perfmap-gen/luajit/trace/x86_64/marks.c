@@ -25,6 +25,8 @@
 /* test eax, eax; jnz: the collector says whether the trace must be left (asm_gc_check). */
 #define AFTER_COLLECTION "\x85\xc0\x0f\x85"
 
+const uint32_t machine_code_unit = 1;
+
 struct instruction {
 	uint8_t bytes[2 * LONGEST_INSTRUCTION]; /* with zeros past the end of the code */
 	uint32_t size;
