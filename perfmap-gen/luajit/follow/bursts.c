@@ -110,8 +110,10 @@ static bool is_over(const struct bursts *bursts, const struct follower *follower
 
 uint64_t bursts_step(struct bursts *bursts, struct follower *follower)
 {
-	if (!follower->walker || !follower->followed)
+	if (!follower->walker)
 		return UINT64_MAX;
+	if (!follower->followed)
+		bursts->due = monotonic_ns() + CHECK_NS;
 	if (bursts->current.number && is_over(bursts, follower))
 		bursts_stop(bursts, follower);
 	if (!bursts->current.number && bursts->due <= monotonic_ns())
