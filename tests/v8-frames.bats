@@ -5,6 +5,9 @@
 
 load helpers
 
+MAGLEV_ONLY=(--no-use-osr --no-turbofan --optimize-on-next-call-optimizes-to-maglev
+	--max-maglev-inline-depth=4)
+
 # profile NODE [NODE OPTION]... WORKLOAD [ARGUMENT]... records a workload that was running before.
 profile() {
 	needs "$1"
@@ -100,9 +103,17 @@ sampled_lines() {
 @test "where Maglev keeps no table, the outer function stays, and the summary says how much that was" {
 	needs node24
 	[[ $("$(runtime node24)" -v) =~ ^v24\.1?[0-9]\. ]] || skip 'this Node 24 keeps the tables'
-	profile node24 "$WORKLOADS/v8/tiers.js" maglev
-	has 'JS:entry [^;]*;JS:probe ' <(perfmap-fold)
-	contains "$(perfmap-summary)" 'Maglev'
+	profile node24 "${MAGLEV_ONLY[@]}" "$WORKLOADS/v8/inlined.js" 50
+	perfmap-fold -o stacks.txt
+	has "JS:mix $WORK/before.js:16:13 [0-9]{2,}$" stacks.txt
+	contains "$(perfmap-summary)" "no inlined frames or lines: this Node keeps none for Maglev's"
+}
+
+@test "where Maglev keeps tables, its inlined loops get their shares too" {
+	HZ=15000 DUMP=1024 profile node26 "${MAGLEV_ONLY[@]}" "$WORKLOADS/v8/inlined.js" 300
+	grep -qE "\+'?mix $WORK/before" perf.data.perfmap/journals/*
+	perfmap-fold -o all.txt
+	for copy in before after; do shares_are_right $copy; done
 }
 
 @test "under code churn, at most 0.1% of samples have a wrong name, inlined frames included" {
