@@ -1,5 +1,8 @@
 #include "perf-scripts/flame/narrow.h"
 
+/* The table takes 400 bytes a name, and is needed only to classify each once. */
+#define MOST_IN_TABLE 4096
+
 bool narrower_init(struct narrower *narrower, struct flame *flame, struct error *err)
 {
 	*narrower = (struct narrower){ .flame = flame };
@@ -9,6 +12,7 @@ bool narrower_init(struct narrower *narrower, struct flame *flame, struct error 
 void narrower_deinit(struct narrower *narrower)
 {
 	frame_table_deinit(&narrower->table);
+	strset_deinit(&narrower->traits);
 	vec_deinit(&narrower->frames);
 	vec_deinit(&narrower->path);
 	vec_deinit(&narrower->entries);
@@ -36,15 +40,42 @@ static const struct function *classify(struct frame_table *table, struct span na
 				    &(struct function){ .kind = FUNCTION_SCRIPT, .name = name });
 }
 
+static const void *keep_bytes(struct strset *set, const void *bytes, size_t size)
+{
+	uint32_t id;
+
+	return strset_intern(set, (struct span){ bytes, size }, &id) ? strset_get(set, id).data
+								     : NULL;
+}
+
+/* A frame of a function that has all its traits but not its identity. NULL when memory runs out. */
+static const struct frame *frame_like(struct narrower *narrower, const struct function *function)
+{
+	struct function traits;
+	struct frame frame;
+
+	memcpy(&traits, function, sizeof(traits));
+	traits.id = traits.line = traits.column = 0;
+	traits.frame = NULL;
+	traits.name = traits.bare = span_of("");
+	traits.script = traits.file = span_of(function->script.size ? "some" : "");
+	memset(&frame, 0, sizeof(frame));
+	frame.function = keep_bytes(&narrower->traits, &traits, sizeof(traits));
+	return frame.function ? keep_bytes(&narrower->traits, &frame, sizeof(frame)) : NULL;
+}
+
 static bool intern_name(struct narrower *narrower, struct span name, uint32_t *id)
 {
 	const struct function *function;
+	const struct frame *frame;
 
 	if (strset_find(&narrower->flame->names, name, id))
 		return true;
 	function = classify(&narrower->table, name);
-	return !narrower->table.failed && flame_intern_name(narrower->flame, function, id) &&
-	       vec_push(&narrower->frames, function->frame);
+	frame = frame_like(narrower, function);
+	return frame && !narrower->table.failed &&
+	       flame_intern_name(narrower->flame, function, id) &&
+	       vec_push(&narrower->frames, frame);
 }
 
 static bool push_frame(struct narrower *narrower, struct span name, struct error *err)
@@ -88,7 +119,9 @@ static bool narrow(struct narrower *narrower, enum view view, struct flame_stack
 		uint32_t *name = &narrower->path.items[depth - 1 - at];
 
 		*name = (uint32_t)entries[at].address;
-		if (function->kind == FUNCTION_MARK && !intern_name(narrower, function->name, name))
+		if (function->kind == FUNCTION_MARK &&
+		    !intern_name(narrower, narrower->table.marks[function->mark]->function->name,
+				 name))
 			return error_nomem(err);
 	}
 	return flame_intern_path(narrower->flame, narrower->path.items, depth, &stack->paths[view],
@@ -104,6 +137,11 @@ bool narrower_add(struct narrower *narrower, struct span text, struct counts cou
 
 	if (counts.of[SIDE_AFTER] == 0 && counts.of[SIDE_BEFORE] == 0)
 		return true;
+	if (narrower->table.functions.count > MOST_IN_TABLE) {
+		frame_table_deinit(&narrower->table);
+		if (!frame_table_init(&narrower->table, err))
+			return false;
+	}
 	if (!split_frames(narrower, text, err))
 		return false;
 	if (!vec_reserve(&narrower->entries, narrower->path.count))

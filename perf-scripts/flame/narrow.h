@@ -8,7 +8,8 @@
 struct narrower {
 	struct flame *flame;
 	struct frame_table table;
-	VEC(const struct frame *) frames; /* by the flame's name */
+	struct strset traits;		  /* nameless functions, and a frame of each */
+	VEC(const struct frame *) frames; /* one of those, by the flame's name */
 	VEC(uint32_t) path;
 	VEC(struct stack_entry) entries; /* of that path; an address is the number of a name */
 };

@@ -65,6 +65,14 @@ static void write_names(FILE *out, const struct order *order)
 	fputc(']', out);
 }
 
+static bool has_dependency(const struct flame *flame)
+{
+	vec_for_each(is_dependency, &flame->is_dependency)
+		if (*is_dependency)
+			return true;
+	return false;
+}
+
 static bool write_trees(FILE *out, const struct order *order)
 {
 	const struct flame *flame = order->flame;
@@ -74,6 +82,8 @@ static bool write_trees(FILE *out, const struct order *order)
 
 	fprintf(out, ",\n\"stackCount\":%" PRIu32 ",\"trees\":{", strset_count(&flame->stacks));
 	for (size_t tree = 0; tree <= last; tree++) {
+		if (tree == VIEW_APP && !has_dependency(flame))
+			continue;
 		fprintf(out, "%s\"%s\":", tree ? ",\n" : "",
 			tree == TREE_LINES ? "lines" : view_names[tree]);
 		if (!tree_write(out, order, tree))

@@ -47,6 +47,8 @@ const VIEWS = ["all", "script", "app"];
 class Profile {
 	/** @param {Embedded} data */
 	constructor(data) {
+		// Without dependencies the app is all the script, and is not written twice.
+		data.trees.app ??= data.trees.script;
 		this.data = data;
 		this.names = data.names;
 		this.languages = data.names.map(languageOf);
