@@ -51,7 +51,7 @@ make_group() {
 	is_untouched
 	"${AS_USER[@]}" perfmap-inject --via inspector --timeout 120 "$PID"
 	is_mapped atStart
-	is_unharmed
+	[ "$(tell '6 * 7')" = 42 ]
 
 	start_service "${AS_USER[@]}" node
 	perfmap-inject --timeout 120 "$PID"
