@@ -72,6 +72,9 @@ bool target_recognise(struct target *target, struct error *err)
 		  target->process.name);
 	if (runtimes & RUNTIME_LUAJIT)
 		error_hint(err, "it runs LuaJIT: perfmap-luajit %d", target->pid);
+	else if (runtimes)
+		error_hint(err, "it runs %s, which the agent does not serve",
+			   runtime_name(runtimes));
 	return false;
 }
 

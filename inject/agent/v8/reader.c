@@ -76,24 +76,30 @@ void reader_merge(const struct v8_described *by_child)
 		described.map_bytes = by_child->map_bytes;
 }
 
-static bool read_known_pages_directly(const void *unused, uint64_t address, void *out, size_t size)
+static bool is_readable(uint64_t address)
 {
 	static uint64_t readable[4096]; /* a cache of page numbers, plus one */
 	const uint64_t page = address / GRANULE;
 	uint64_t *slot = &readable[page % ARRAY_SIZE(readable)];
+	char byte;
 
-	if (*slot == page + 1 && address % GRANULE + size <= GRANULE) {
-		memcpy(out, (const void *)address, size);
-		return true;
-	}
-	if (!read_safely(unused, address, out, size))
+	if (*slot != page + 1 && sys_read_memory(self, address, &byte, 1))
+		*slot = page + 1;
+	return *slot == page + 1;
+}
+
+/* No read of lib/v8's spans more than one object or two of V8's pages, so both ends tell. */
+static bool read_directly(const void *unused, uint64_t address, void *out, size_t size)
+{
+	(void)unused;
+	if (size && !(is_readable(address) && is_readable(address + size - 1)))
 		return false;
-	*slot = size ? page + 1 : 0;
+	memcpy(out, (const void *)address, size);
 	return true;
 }
 
 void reader_enter_child(void)
 {
 	self = sys_getpid();
-	heap.memory.read = read_known_pages_directly;
+	heap.memory.read = read_directly;
 }
