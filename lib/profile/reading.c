@@ -10,6 +10,8 @@
 
 /* The agent's thread does nothing but wait, and would lead an off-CPU profile. */
 #define AGENT_THREAD_NAME "perfmap"
+/* The agent's child is a fork, whose stack starts with whatever script its parent was running. */
+#define AGENT_CHILD_NAME "perfmap-list"
 
 /* What belongs to one recording. */
 struct pass {
@@ -90,7 +92,7 @@ static bool is_wanted(const struct pass *pass, const struct perf_sample *sample,
 		    ? sample->pid != sample->tid && strcmp(name, AGENT_THREAD_NAME) == 0
 		    : sample->time < pass->range.from)
 		return false;
-	return sample->time <= pass->range.to &&
+	return sample->time <= pass->range.to && strcmp(name, AGENT_CHILD_NAME) != 0 &&
 	       filter_takes_task(&pass->reading->query->filter, sample->pid, sample->tid, name);
 }
 
