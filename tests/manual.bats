@@ -42,6 +42,11 @@ scene_lua() {
 	SHOWS='Lua:round ratio.lua:21;Lua:heavy'
 }
 
+scene_plain_lua() {
+	start_ready lua5.4 "$WORKLOADS/puc/chain.lua"
+	SHOWS='Lua:\(heavy\|serve\)'
+}
+
 scene_stream() {
 	tar -xOf "$FIXTURES/streams/small.tar.xz" --wildcards '*v3-leak.bin' >memprof.bin
 	SHOWS='holds'
@@ -78,6 +83,7 @@ run_blocks() {
 @test "manual: the README" { run_blocks README.md; }
 @test "manual: Node in production" { run_blocks docs/node.md; }
 @test "manual: OpenResty and Tarantool" { run_blocks docs/openresty-tarantool.md; }
+@test "manual: plain Lua" { run_blocks docs/plain-lua.md; }
 @test "manual: off-CPU time" { run_blocks docs/off-cpu.md; }
 @test "manual: why has this frame no name?" { run_blocks docs/unnamed-frames.md; }
 @test "manual: Docker and Kubernetes" { run_blocks docs/containers.md; }
