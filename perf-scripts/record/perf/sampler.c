@@ -186,8 +186,11 @@ bool sampler_start(struct sampler *sampler, struct error *err)
 
 		if (!start(sampler, false, err))
 			return false;
-		/* A library that is loaded meanwhile would otherwise never be known. */
-		if (is_disabled(sampler))
+		/*
+		 * A library that is loaded meanwhile would otherwise never be known. But this can
+		 * leave the breakpoint of --alloc on, and then every allocation traps.
+		 */
+		if (is_disabled(sampler) && !settings->alloc)
 			perf_enable_tracking(&sampler->perf);
 		targets_refresh(sampler->targets);
 		if (sampler->targets->ever_added == known || restarts == MOST_RESTARTS ||
