@@ -54,7 +54,7 @@ struct reader {
 	uint64_t info, base;
 
 	uint32_t met[MET]; /* identities of functions that were sent before */
-	bool has_news;		  /* the follower is to read a function while it still lives */
+	bool has_news;	   /* the follower is to read a function while it still lives */
 	struct walker_stack out;
 };
 
