@@ -25,7 +25,7 @@ function turn() {
 	if (start < due)
 		return serve();
 	rebuildIndex(start);
-	console.log("stall", start, now() - start);
+	setTimeout(console.log, 50, "stall", start, now() - start);
 	due = start + period / 1000;
 }
 
