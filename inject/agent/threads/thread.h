@@ -76,8 +76,8 @@ struct thread {
 	atomic_bool interrupt_requested;
 	atomic_bool javascript;
 	/* A visit sets these two, and its record publishes them. */
-	struct v8_heap_use heap;
 	bool was_busy;
+	struct v8_heap_use heap;
 	struct progress progress;
 };
 
