@@ -20,6 +20,6 @@ check_marked() {
 
 @test "the demo's stack of JS, C, Lua and C is whole" {
 	start_ready env -C "$TESTS/../examples/mixed" node shop.js "$BUILD/examples/mixed.node"
-	record_slowly --timeout 120
+	RECORD_SECONDS=8 record_slowly --timeout 120
 	most_samples 95 compute_tax ';_start;.*;JS:.*;lua_p?call;.*Lua:.*;compute_tax'
 }
