@@ -54,3 +54,5 @@ arm64-fixture:
 		done; cp *.data $(ARM64_FIXTURE)'
 	mkdir -p tests/fixtures/arm64
 	tar -cJf tests/fixtures/arm64/frames.tar.xz -C $(ARM64_FIXTURE) frames dwarf.data fp.data
+
+tidy/tests/workloads/arm64/frames.c: TIDY_FLAGS = --target=aarch64-linux-gnu -Wno-unknown-attributes
