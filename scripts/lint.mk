@@ -4,12 +4,15 @@ C_FILES = $(call tracked,'*.c' '*.h' '*.cc')
 SHELL_FILES = $(shell grep -lE '^(.!.*\b(ba)?sh$$|.!.*bats$$|. shellcheck shell=)' \
 	$(call tracked,':!*.md' ':!*.mk' ':!tests/fixtures'))
 
-.PHONY: lint-format lint-shell lint-lua lint-js lint-tidy lint-cppcheck format-changed
+.PHONY: lint-format lint-includes lint-shell lint-lua lint-js lint-tidy lint-cppcheck format-changed
 
-lint: man lint-format lint-shell lint-lua lint-js lint-cppcheck lint-tidy
+lint: man lint-format lint-includes lint-shell lint-lua lint-js lint-cppcheck lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-includes:
+	@scripts/lint-includes $(filter lib/% inject/% perfmap-gen/% perf-scripts/%,$(C_FILES))
 
 lint-shell:
 	@shellcheck -x -P SCRIPTDIR $(SHELL_FILES)
