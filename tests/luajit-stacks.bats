@@ -12,6 +12,14 @@ setup() {
 	printf '5.17\n%s\n' "$(uname -r)" | sort -CV || skip "the kernel has no bpf_loop"
 }
 
+# is_right WORKLOAD checks its verdicts. A function cannot write its marker during a call or a
+# return, so the share of exact stacks is as high as that of the time between those.
+is_right() {
+	local -A exact=([crossing]=85 [recursion]=85 [tails]=75 [sorting]=55)
+
+	grep "^$1" verdicts | mostly 95 ' right' && grep "^$1" verdicts | mostly "${exact[$1]:-20}" ' right$'
+}
+
 # Each of the three workloads is judged by itself. The quickest runs thrice, to get enough samples.
 check_build() {
 	needs "$1"
@@ -21,7 +29,7 @@ check_build() {
 		end_processes
 		judge perf.data >verdicts
 		for workload in sorting calling crossing; do
-			grep "^$workload" verdicts | mostly 95 ' right'
+			is_right "$workload"
 		done
 	done
 }
@@ -33,7 +41,7 @@ check_everyday() {
 	end_processes
 	judge perf.data >verdicts
 	for workload in recursion methods tails closures strings; do
-		grep "^$workload" verdicts | mostly 95 ' right'
+		is_right "$workload"
 	done
 }
 
@@ -45,13 +53,27 @@ judge_turns() {
 	}'
 }
 
-# weight_of FUNCTION sums the folded stacks on stdin that go through it.
-weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print sum + 0 }'; }
-
 @test "stacks are whole and in order in Debian's luajit2" { check_build luajit; }
 @test "stacks are whole and in order in Tarantool" { check_build tarantool; }
 @test "stacks are whole and in order in conda-forge's luajit" { check_build luajit-conda; }
 @test "stacks are whole and in order in OpenResty's luajit" { check_build luajit-openresty; }
+
+@test "the judges fail stacks that lack their leaf, a caller or their root, or are of another turn" {
+	start_lua luajit run.lua interpreted sorting crossing
+	record_lua 30 -F 3999
+	with_markers perf.data >marked
+	with_markers() { sed -E "$spoil" marked; }
+	spoil='' && judge perf.data >verdicts
+	is_right sorting
+	is_right crossing
+	for spoil in 's/(.*);Lua:[^;]*:[0-9]+(;.*)?$/\1/' 's/(host_marked;Lua:[^;]*);Lua:[^;]*/\1/' 's/\t[^;]*;/\t/'; do
+		judge perf.data >verdicts
+		run ! is_right sorting
+		run ! is_right crossing
+	done
+	printf '3\tmain;Lua:turn3 a:1\n3\tmain;Lua:turn4 a:1\n3\tmain\n' >marked
+	[ "$(spoil='' judge_turns | xargs)" = "right wrong unnamed" ]
+}
 
 @test "everyday calls get their own functions, also where a trace has no guard in them" {
 	for name in $(matrix "${LUAJITS[@]}"); do
@@ -239,18 +261,24 @@ weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print 
 
 @test "time off the CPU goes to the Lua function that waited" {
 	start_lua luajit shapes.lua sleeper
-	perfmap-record --off-cpu -p "$PID" -- sleep 0.8
+	perfmap-record --off-cpu -p "$PID" -- sleep 1.5
 	perfmap-fold --weight off-cpu >folded
 	ratio=$(calc "$(weight_of wait_long <folded) / $(weight_of wait_short <folded)")
-	holds "$ratio > 1.5 && $ratio < 5"
+	holds "$ratio > 2.2 && $ratio < 4"
 	contains "$(<folded)" ";Lua:sleeper shapes.lua"
+}
+
+@test "a tracepoint beside other events gets its stacks" {
+	start_lua luajit shapes.lua sleeper
+	with_tracefs perfmap-record --off-cpu -p "$PID" -- sleep 0.5
+	contains "$(perfmap-fold --weight off-cpu)" ";Lua:sleeper shapes.lua"
 }
 
 @test "bytes go to the Lua function that wrote them, and other users of the tracepoint lose nothing" {
 	start_lua luajit shapes.lua writer
 	export PID
 	# shellcheck disable=SC2016
-	unshare -m bash -ec 'mount -t tracefs none /sys/kernel/tracing
+	unshare -m bash -ec 'mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
 		perfmap-record -e syscalls:sys_enter_write -p "$PID" -- bash -ec "run_for 30 $PID
 			perf record -q -o other.data -e syscalls:sys_enter_write -- dd if=/dev/zero of=/dev/null count=500 status=none"'
 	perfmap-fold --weight count >folded

@@ -79,3 +79,6 @@ has_workers() { [ "$(workers | wc -l)" -ge "$1" ]; }
 
 # load_nginx PATH
 load_nginx() { start nsenter -n -t "$MASTER" wrk -t 1 -c 4 -d 10m "http://127.0.0.1:8080$1"; }
+
+# weight_of FUNCTION sums the folded stacks on stdin that go through it.
+weight_of() { awk -v name="Lua:$1 " 'index($0, name) { sum += $NF } END { print sum + 0 }'; }

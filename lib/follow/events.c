@@ -123,6 +123,15 @@ static int load_dispatcher(enum event_kind kind, int walkers)
 			     NULL);
 }
 
+static bool has_walkers(const struct events *events)
+{
+	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
+		if (events->walkers[kind] >= 0)
+			return true;
+	}
+	return false;
+}
+
 /*
  * An event does not say what kind it is, but takes only a program of its kind. A tracepoint has one
  * list of programs for all of its events, so those after the first report that ours is there.
@@ -140,7 +149,8 @@ static bool attach_dispatcher(struct events *events, enum event_kind kind, struc
 		if (ioctl(*event, PERF_EVENT_IOC_SET_BPF, dispatcher) == 0) {
 			if (walkers >= 0)
 				events->walkers[kind] = take_fd(&walkers);
-		} else if (errno == EEXIST && event == events->descriptors.items && walkers >= 0) {
+		} else if (errno == EEXIST && event == events->descriptors.items &&
+			   !has_walkers(events)) {
 			return error_code(err, EEXIST,
 					  "that perf's events have a BPF program already");
 		} else if (errno != EEXIST && errno != EINVAL) {
@@ -148,15 +158,6 @@ static bool attach_dispatcher(struct events *events, enum event_kind kind, struc
 		}
 	}
 	return true;
-}
-
-static bool has_walkers(const struct events *events)
-{
-	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
-		if (events->walkers[kind] >= 0)
-			return true;
-	}
-	return false;
 }
 
 static bool attach_dispatchers(struct events *events, struct error *err)

@@ -23,7 +23,8 @@ $(B)/tests/lua-marks: $(call objects,tests/workloads/lua/marks.c) $(LIB)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIB_LIBS)
 
-tidy/examples/mixed/addon.c tidy/tests/workloads/lua/host.c: TIDY_FLAGS = $(LUAJIT_HEADERS)
+tidy/examples/mixed/addon.c tidy/tests/workloads/lua/host.c tidy/tests/workloads/lua/main_thread_gone.c: \
+	 TIDY_FLAGS = $(LUAJIT_HEADERS)
 
 demo: $(B)/examples/mixed.node
 TEST_PROGRAMS += $(B)/examples/mixed.node $(B)/tests/host.so $(B)/tests/lua-marks

@@ -58,3 +58,16 @@ enlarge v3-sys-coro 2000
 enlarge v3-sys-coro 20000
 baseline v3-sys-coro.20000 "sysprof samples"
 scaling folded folded v3-sys-coro.2000 v3-sys-coro.20000
+rm v3-sys-coro.20000
+
+# In a leak nothing repeats: there is a new site for every 50 blocks, and half of the blocks stay.
+"$(runtime luajit)" "$WORKLOADS/lua/growing_stream.lua" 300000 >growing.1
+"$(runtime luajit)" "$WORKLOADS/lua/growing_stream.lua" 3000000 >growing.10
+baseline growing.10 "ever more sites and blocks"
+measure perfmap-memprof --format report growing.1
+small_cpu=$CPU
+measure perfmap-memprof --format report growing.10
+figure "report" "$CPU s, $MEMORY MiB"
+figure "  report / md5sum" "$(calc "$CPU / $MD5")"
+figure "  bytes for each live block" "$(calc "int($MEMORY * 1048576 / 1500000)")"
+goal "  time at ten times the input" "$(calc "$CPU / $small_cpu")" '<= 20'

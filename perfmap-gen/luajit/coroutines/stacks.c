@@ -38,6 +38,34 @@ static void find_threads(void *context, const uint8_t *bytes, size_t size, uint6
 	}
 }
 
+/* In LuaJIT's own allocator (lj_alloc.c), the word before a block has its size and these flags. */
+#define PREVIOUS_IN_USE 1U
+#define IN_USE 2U
+#define BLOCK_SIZE(head) ((head) & ~(uint64_t)7)
+
+static uint64_t head_of(const struct heap *heap, uint64_t block)
+{
+	return memory_integer(heap->memory, block - sizeof(uint64_t), sizeof(uint64_t));
+}
+
+/*
+ * A block that was merged into a free one before it keeps its head, but the block after it knows.
+ * If that was free too, it no longer ends in its own size.
+ */
+static bool was_freed(const struct heap *heap, const struct vm *vm, uint64_t block)
+{
+	const uint64_t first = head_of(heap, vm->at.main_thread), head = head_of(heap, block);
+	const uint64_t next = head_of(heap, block + BLOCK_SIZE(head));
+	const uint64_t end = block + BLOCK_SIZE(head) + BLOCK_SIZE(next) - sizeof(uint64_t);
+
+	/* The program may have given the VM another allocator. */
+	if (!(first & IN_USE) ||
+	    BLOCK_SIZE(first) - heap->layout->dispatch > 2 * LJ_DISPATCH_AND_STUBS)
+		return false;
+	return !(head & IN_USE) || !(next & PREVIOUS_IN_USE) ||
+	       (!(next & IN_USE) && head_of(heap, end) != BLOCK_SIZE(next));
+}
+
 /* The first slot of its stack holds the thread itself, until the allocator takes that stack back.
  */
 static const struct vm *vm_of(const struct unwinder *unwinder, uint64_t thread)
@@ -119,7 +147,10 @@ static void inspect_thread(struct inspection *inspection)
 
 		target_look(&inspection->look.target, inspection->look.memory);
 		vm = vm_of(&inspection->unwinder, inspection->thread);
-		if (!vm || count_thread(inspection, vm))
+		if (!vm ||
+		    (inspection->thread != vm->at.main_thread &&
+		     was_freed(&inspection->unwinder.heap, vm, inspection->thread)) ||
+		    count_thread(inspection, vm))
 			return;
 	}
 	census_add_mark(inspection->unwinder.census, "[changing]");

@@ -36,7 +36,7 @@ function M.round()
 	M.sum = compute()
 end
 
-M.count, M.slots, M.kept = 1, tonumber(os.getenv("SLOTS")) or 2500, false
+M.count, M.slots, M.kept = 1, 2500, false
 M.bytes = bytes_of(large_block)
 M.count = math.floor(3 * M.bytes / bytes_of(small_blocks))
 

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define MARKER_MAGIC 0x72656b72616d6d70ULL
+#define MARKER_LIMIT 10000
 
 struct marker {
 	uint64_t magic;

@@ -11,7 +11,8 @@ static int64_t marker_of(const struct perf_sample *sample)
 
 	for (size_t at = 0; at + sizeof(marker) <= sample->stack_size; at += sizeof(uint64_t)) {
 		memcpy(&marker, sample->stack + at, sizeof(marker));
-		if (marker.magic == MARKER_MAGIC && marker.function > 0 && marker.function < 100)
+		if (marker.magic == MARKER_MAGIC && marker.function > 0 &&
+		    marker.function < MARKER_LIMIT)
 			return marker.function;
 	}
 	return 0;
