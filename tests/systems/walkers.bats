@@ -8,7 +8,7 @@ check_lua() {
 	start_ready "$1" "${@:2}"
 	record_slowly
 	lacks "$(<record.log)" BPF
-	most_samples 95 . ';_start;.*;Lua:round [^;]*;Lua:(heavy|light) '
+	most_samples 95 . ';__libc_start_main;.*;Lua:round [^;]*;Lua:(heavy|light) '
 }
 
 # bats test_tags=quick
