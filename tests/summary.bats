@@ -50,12 +50,13 @@ stalls() { summary '[.stalls[] | [(.seconds * 1000 | round), (.function | sub(" 
 	[ "$(summary '.functions | length' --time 2.005,2.305)" = 3 ]
 }
 
-@test "summary: a stall stays whole across a collector's moves and a sample without a mark" {
+@test "summary: a stall stays whole across a collector's moves, preemption and a sample without a mark" {
 	compose_server <<-'END'
 		20 + parse dispatch
 		1 240 rebuild dispatch
 		3 241 merge rebuild dispatch
-		20 242 merge rebuild dispatch
+		12 242 merge rebuild dispatch
+		8 idle
 		1 0 memcpy
 		15 242 memcpy rebuild dispatch
 		20 + parse dispatch

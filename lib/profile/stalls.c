@@ -5,8 +5,11 @@
 /* Fewer samples than this could share a turn mark by chance. */
 #define SAMPLES_MIN 4
 
-/* A busy thread that has no sample for this long has slept; a shorter gap may be preemption. */
-#define GAP_MIN (50 * NS_PER_MS)
+/*
+ * A busy thread may have no sample for a while: a cgroup's quota stops it for up to 100 ms. After a
+ * longer gap it has slept, and a turn mark that is still the same is a coincidence.
+ */
+#define GAP_MIN (150 * NS_PER_MS)
 
 /*
  * A collector that moves a callback's arguments changes the turn mark in mid-turn. A young object
@@ -91,57 +94,26 @@ static bool runs_loop(const struct search *search)
 	return false;
 }
 
-static bool are_close(const struct search *search, size_t a, size_t b)
+static uint64_t distance(const struct search *search, size_t a, size_t b)
 {
-	return sample_at(search, MAX(a, b))->time - sample_at(search, MIN(a, b))->time <=
-	       MAX(GAP_MIN, 3 * search->profile->interval);
+	return sample_at(search, MAX(a, b))->time - sample_at(search, MIN(a, b))->time;
 }
 
 /* The samples from `first` on that have its turn mark, with any unmarked ones between them. */
 static struct run turn_from(const struct search *search, size_t first)
 {
 	struct run run = { first, first };
-	unsigned int turn = turn_at(search, first);
+	const unsigned int turn = turn_at(search, first);
+	const uint64_t gap = MAX(GAP_MIN, 3 * search->profile->interval);
 
-	for (size_t at = first + 1; turn && at < search->count && are_close(search, run.last, at);
-	     at++) {
+	for (size_t at = first + 1;
+	     turn && at < search->count && distance(search, run.last, at) <= gap; at++) {
 		if (turn_at(search, at) == turn)
 			run.last = at;
 		else if (turn_at(search, at))
 			break;
 	}
 	return run;
-}
-
-/*
- * How far the callback that runs at `edge` goes on towards `limit`. If the mark keeps changing on
- * the way, those are turns of their own and not the collector's moves, and the edge stays.
- */
-static size_t reach(const struct search *search, size_t edge, size_t limit)
-{
-	size_t at = edge, changes = 0;
-
-	while (at != limit) {
-		size_t next = limit > at ? at + 1 : at - 1;
-
-		if (!are_close(search, at, next) ||
-		    function_at(search, next, 0) != function_at(search, edge, 0))
-			break;
-		changes += turn_at(search, next) != turn_at(search, at);
-		if (changes > MOVES_MAX)
-			return edge;
-		at = next;
-	}
-	return at;
-}
-
-/* A few turns of like length also have few changes, so the turn must be most of the whole. */
-static struct run widen(const struct search *search, struct run turn, size_t floor)
-{
-	struct run wide = { reach(search, turn.first, floor),
-			    reach(search, turn.last, search->count - 1) };
-
-	return (turn.last - turn.first + 1) * 5 >= (wide.last - wide.first + 1) * 3 ? wide : turn;
 }
 
 /* A sample whose function at this depth is that of two thirds of the run, or SIZE_MAX. */
@@ -162,17 +134,58 @@ static size_t majority(const struct search *search, struct run run, size_t depth
 		       : SIZE_MAX;
 }
 
+/* The frames from the root on that most of the run's samples have. */
+static struct profile_stack common_path(const struct search *search, struct run run)
+{
+	struct profile_stack path = { shown_at(search, run.first).frames, 1 };
+
+	for (size_t depth = 0, at; (at = majority(search, run, depth)) != SIZE_MAX; depth++)
+		path = (struct profile_stack){ shown_at(search, at).frames, depth + 1 };
+	return path;
+}
+
+/*
+ * How far the path's function goes on from `edge` towards `limit`. If the mark keeps changing on
+ * the way, those are turns of their own and not the collector's moves, and the edge stays.
+ */
+static size_t reach(const struct search *search, struct profile_stack path, size_t edge,
+		    size_t limit)
+{
+	const struct function *function =
+		profile_function(search->profile, path.frames[path.depth - 1]);
+	size_t at = edge, changes = 0;
+
+	while (at != limit) {
+		size_t next = limit > at ? at + 1 : at - 1;
+
+		if (distance(search, at, next) > 3 * search->profile->interval ||
+		    function_at(search, next, path.depth - 1) != function)
+			break;
+		changes += turn_at(search, next) != turn_at(search, at);
+		if (changes > MOVES_MAX)
+			return edge;
+		at = next;
+	}
+	return at;
+}
+
+/* A few turns of like length also have few changes, so the turn must be most of the whole. */
+static struct run widen(const struct search *search, struct run turn, size_t floor)
+{
+	const struct profile_stack path = common_path(search, turn);
+	const struct run wide = { reach(search, path, turn.first, floor),
+				  reach(search, path, turn.last, search->count - 1) };
+
+	return (turn.last - turn.first + 1) * 5 >= (wide.last - wide.first + 1) * 3 ? wide : turn;
+}
+
 static bool add_stall(const struct search *search, struct run run, uint64_t start, uint64_t length)
 {
-	struct stall stall = { .thread = sample_at(search, run.first)->thread,
-			       start,
-			       length,
-			       .path = { shown_at(search, run.first).frames, 1 } };
+	struct stall stall = { sample_at(search, run.first)->thread, start, .length = length };
 
 	if (length < STALL_LENGTH_MIN)
 		return true;
-	for (size_t depth = 0, at; (at = majority(search, run, depth)) != SIZE_MAX; depth++)
-		stall.path = (struct profile_stack){ shown_at(search, at).frames, depth + 1 };
+	stall.path = common_path(search, run);
 	stall.function =
 		profile_function(search->profile, stall.path.frames[stall.path.depth - 1])->id;
 	return vec_push(&search->stalls->all, stall);

@@ -8,8 +8,8 @@ const { once } = require("node:events");
 const { Chromium } = require("./chromium");
 
 async function inDevTools(profile) {
-	const { CPUProfileDataModel } =
-		await import("devtools://devtools/bundled/models/cpu_profile/cpu_profile.js");
+	const module = "devtools://devtools/bundled/models/cpu_profile/cpu_profile.js";
+	const { CPUProfileDataModel } = await import(module);
 	const rows = node => [`${Math.round(node.self)} ${node.functionName} ${node.url}:${node.lineNumber + 1}`,
 		...node.children.flatMap(rows)];
 	const model = new CPUProfileDataModel.CPUProfileDataModel(profile);
