@@ -132,7 +132,11 @@ static __always_inline struct walker_call *next_call(struct reader *reader, uint
 	uint64_t count = reader->out.count;
 
 	barrier_var(count);
-	return count < WALKER_MAX_CALLS - spare ? &reader->out.calls[count] : NULL;
+	if (count >= WALKER_MAX_CALLS - spare)
+		return NULL;
+	/* Otherwise clang computes the address before the check, and Linux 6.1 sees no bound. */
+	barrier_var(count);
+	return &reader->out.calls[count];
 }
 
 /* 5.1 and 5.4 save the PC only for calls and errors. Meanwhile it is in a register. */
