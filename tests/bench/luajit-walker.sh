@@ -33,6 +33,7 @@ work() {
 		taskset -c "$TWINS_CPU" "$luajit" "$WORKLOADS/lua/depth.lua" 20 5000
 }
 
+PAIRS=$((PAIRS < 5 ? PAIRS : 5))
 for ((pair = 0; pair < PAIRS; pair++)); do
 	work plain --no-bpf >without &
 	work walked >with

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #define INTERPRETED_PREFIX "Lua:~"
-/* Keys of lua->numbers. The walker's functions are numbered, and a journal's have a pointer. */
+/* A key of lua->numbers has a pointer to the journal's code, and above that a trace. */
 #define KEY_TRACE_SHIFT 48
 
 static uint64_t key_of(uint64_t function, uint32_t trace)
@@ -31,14 +31,6 @@ static void name_frame(struct lua *lua, const struct walk *walk, uint64_t key,
 			      frame->sp);
 }
 
-static struct code spell_walked(struct lua *lua, uint32_t number, uint32_t trace)
-{
-	const struct luastack_function *function = &lua->stacks.functions.items[number - 1];
-	const struct lua_function parts = { function->name, function->chunk, function->first_line };
-
-	return lua_code(&parts, trace, &lua->name, &lua->file);
-}
-
 void lua_name_walked(struct lua *lua, const struct walk *walk, size_t index,
 		     struct raw_frame *frame)
 {
@@ -46,12 +38,9 @@ void lua_name_walked(struct lua *lua, const struct walk *walk, size_t index,
 	const struct luastack_frame *walked = &sample->frames[index];
 	const bool shows_trace = lua->survey->options->keep_tiers && index < sample->stack.compiled;
 	const uint32_t trace = shows_trace ? sample->stack.trace : 0;
-	const uint64_t key = key_of(walked->function, trace);
-	struct code code = { 0 };
 
-	if (!u64map_find(&lua->numbers, key))
-		code = spell_walked(lua, walked->function, trace);
-	name_frame(lua, walk, key, &code, walked->place, frame);
+	*frame = raw_frame_of(lua_walked_frame(&lua->walked, walk, *walked, trace), frame->ip,
+			      frame->sp);
 }
 
 /* The journal spells each function as it is interpreted. */

@@ -10,27 +10,6 @@
 /* Every recording has a few, from the instants in which the VM changes its stack. */
 #define NOTABLE_TORN_PERCENT 2
 
-/* A file that cannot be used costs the callers, and nothing else. */
-static void open_stacks(struct lua *lua)
-{
-	struct survey *survey = lua->survey;
-	AUTO_CLOSE int fd = -1;
-	struct error err;
-
-	if (!survey->was_resolved)
-		fd = bundle_read(&survey->bundle, bundle_stacks(WALKER), &err);
-	if (fd < 0)
-		return;
-	lua->has_stacks = luastack_reader_open(&lua->stacks, fd, &err);
-	if (lua->has_stacks && !lua->stacks.file.damage.text[0])
-		return;
-	if (lua->has_stacks)
-		err = lua->stacks.file.damage;
-	error_prefix(&err, "%s/%s", survey->bundle.path, bundle_stacks(WALKER).path);
-	survey_warn(survey, &err);
-	survey->partial = true;
-}
-
 static void *open_lua(struct survey *survey, struct error *err)
 {
 	static const struct lua_cpu *const cpus[] = { &lua_x86_64, &lua_arm64 };
@@ -44,7 +23,7 @@ static void *open_lua(struct survey *survey, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++)
 		if (cpus[i]->arch == survey->arch)
 			lua->cpu = cpus[i];
-	open_stacks(lua);
+	lua_walked_open(&lua->walked, survey, WALKER);
 	return lua;
 }
 
@@ -57,7 +36,7 @@ static void close_lua(void *state)
 		free(*journal);
 	}
 	vec_deinit(&lua->journals);
-	luastack_reader_deinit(&lua->stacks);
+	lua_walked_deinit(&lua->walked);
 	lua_health_deinit(&lua->health);
 	u64map_deinit(&lua->numbers);
 	text_deinit(&lua->name);
@@ -107,7 +86,7 @@ static bool find_stack(struct lua *lua, const struct walk *walk)
 		.follows_walk = sample->event->attr.type == PERF_TYPE_TRACEPOINT,
 	};
 
-	if (!lua->has_stacks || lua->survey->clock.fit != CLOCK_FIT_EXACT)
+	if (!lua->walked.has_stacks || lua->survey->clock.fit != CLOCK_FIT_EXACT)
 		return false;
 	if (register_known(regs, arch->ip))
 		query.ip = regs->value[arch->ip];
@@ -115,7 +94,7 @@ static bool find_stack(struct lua *lua, const struct walk *walk)
 		query.ip = sample->ip;
 	if (register_known(regs, arch->sp))
 		query.sp = regs->value[arch->sp];
-	return luastack_find(&lua->stacks, &query, &lua->sample.stack, lua->sample.frames);
+	return luastack_find(&lua->walked.stacks, &query, &lua->sample.stack, lua->sample.frames);
 }
 
 /* A journal that is not logging names nothing, but the interpreter's shape still holds. */
@@ -189,10 +168,11 @@ static void join(void *state, struct walk *walk)
 
 	lua_join(lua, walk);
 	if (lua_is_alloc_event(lua, event))
-		walk->period =
-			sample->has_stack ? luastack_allocated(&lua->stacks, &sample->stack) : 0;
+		walk->period = sample->has_stack
+				       ? luastack_allocated(&lua->walked.stacks, &sample->stack)
+				       : 0;
 	else if (sample->has_stack && measures_cpu(event))
-		lua_health_count(&lua->health, &lua->stacks, &sample->stack, sample->frames);
+		lua_health_count(&lua->health, &lua->walked.stacks, &sample->stack, sample->frames);
 }
 
 static const char *event_name(const void *state, const struct perf_event *event)
@@ -204,7 +184,7 @@ static void add_notes(const void *state, struct notes *notes)
 {
 	const struct lua *lua = state;
 
-	lua_health_add_notes(&lua->health, &lua->stacks, notes);
+	lua_health_add_notes(&lua->health, &lua->walked.stacks, notes);
 }
 
 static void summarise_stacks(const struct lua *lua, struct text *out)
@@ -219,16 +199,16 @@ static void summarise_stacks(const struct lua *lua, struct text *out)
 			    totals->unpaired, totals->in_vm);
 	if (totals->unpaired && lua->survey->clock.fit != CLOCK_FIT_EXACT)
 		text_printf(out, ": pairing needs perf record -k mono");
-	else if (totals->unpaired && !lua->stacks.file.finished)
+	else if (totals->unpaired && !lua->walked.stacks.file.finished)
 		text_printf(out, ": perfmap-luajit did not finish");
-	else if (totals->unpaired && !lua->stacks.file.dropped)
+	else if (totals->unpaired && !lua->walked.stacks.file.dropped)
 		text_printf(out, ": the walker had not met their VM yet");
-	if (lua->stacks.file.dropped)
+	if (lua->walked.stacks.file.dropped)
 		text_printf(out,
 			    "\n  the walker dropped %" PRIu64
 			    " Lua stacks, since its reader fell behind"
 			    "\n    record with a lower rate (-F 99, or -c for a tracepoint)",
-			    lua->stacks.file.dropped);
+			    lua->walked.stacks.file.dropped);
 	if (totals->cut)
 		text_printf(out,
 			    "\n  %" PRIu64 " Lua stacks were too deep, and lack their outer frames",
@@ -278,7 +258,7 @@ static void advise(const void *state, const struct walk *walk, struct text *out)
 	const struct lua *lua = state;
 
 	summarise_callers(lua, walk, out);
-	if (lua->has_stacks)
+	if (lua->walked.has_stacks)
 		summarise_stacks(lua, out);
 	summarise_undescribed(lua, out);
 	if (lua->totals.without_registers)

@@ -2,6 +2,7 @@
 #ifndef PERFMAP_SYMBOLIZE_RUNTIMES_LUAJIT_STATE_H
 #define PERFMAP_SYMBOLIZE_RUNTIMES_LUAJIT_STATE_H
 
+#include "lib/symbolize/runtimes/lua/walked.h"
 #include "lib/symbolize/runtimes/luajit/health.h"
 #include "lib/symbolize/runtimes/luajit/journal.h"
 #include "lib/symbolize/runtimes/luajit/spelling.h"
@@ -68,8 +69,7 @@ struct lua {
 	struct survey *survey;
 	const struct lua_cpu *cpu; /* NULL if the recording's is not served */
 	VEC(struct lua_journal *) journals;
-	struct luastack_reader stacks;
-	bool has_stacks;
+	struct lua_walked walked;
 	struct u64map numbers; /* the ids of the functions that we have added */
 	struct text name, file;
 	struct lua_health health;
@@ -81,7 +81,7 @@ struct lua {
 /* Whether the event is perfmap-record --alloc's, so that the stacks give its periods. */
 static inline bool lua_is_alloc_event(const struct lua *lua, const struct perf_event *event)
 {
-	return lua->stacks.bursts.count && event->attr.type == PERF_TYPE_BREAKPOINT;
+	return lua->walked.stacks.bursts.count && event->attr.type == PERF_TYPE_BREAKPOINT;
 }
 
 /* Whether this frame of the sample is the first to be in a trace. */
