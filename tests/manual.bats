@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Runs the manual's commands as they are printed. A block of a page is run if the line above it is
 # "<!-- tested: SCENE -->"; scene_SCENE provides what it expects, and says what it must show.
+# It may also set for how long to record (MOMENT), and a command under which to run (RUNNER).
 
 load helpers
 
@@ -30,6 +31,31 @@ scene_waiting() {
 	SHOWS='JS:napper'
 }
 
+scene_writing() {
+	start_ready node -e 'console.log("ready"); const fd = fs.openSync("/dev/null", "w");
+		setInterval(function logger() { fs.writeSync(fd, "a line") }, 5)'
+	SHOWS='JS:logger'
+	RUNNER=with_tracefs
+}
+
+scene_stalls() {
+	start_ready node "$WORKLOADS/answers/stalls.js" timer 400
+	SHOWS=' ms at .*JS:rebuildIndex'
+	MOMENT=1.5
+}
+
+scene_garbage() {
+	start_ready node -e 'console.log("ready"); const kept = [];
+		(function makeRows() { for (let i = 0; ; i++) kept[i % 4e5] = { label: `row ${i}` } })()'
+	SHOWS='JS:makeRows.*;\[GC\] '
+	MOMENT=1.5
+}
+
+scene_regexp() {
+	start_ready node "$WORKLOADS/inject/runaway-regexp.js"
+	SHOWS='%  RegExp.*@example'
+}
+
 scene_container() {
 	start_ready unshare -pmf --mount-proc sh -c \
 		"exec 4<$WORKLOADS/on-demand.js; mount -t tmpfs -o ro none /tmp; cd /; exec node - <&4"
@@ -55,12 +81,13 @@ scene_stream() {
 # The manual records for seconds; a moment does here.
 shorten_sleep() {
 	mkdir shims
-	printf '#!/bin/sh\nexec %s 0.5\n' "$(command -v sleep)" >shims/sleep
+	# shellcheck disable=SC2016
+	printf '#!/bin/sh\nexec %s "$MOMENT"\n' "$(command -v sleep)" >shims/sleep
 	chmod +x shims/sleep
 }
 
 run_blocks() {
-	local block scene
+	local block scene MOMENT RUNNER
 
 	shorten_sleep
 	awk '/^<!-- tested: / { file = "block." ++count "." $3; getline; next }
@@ -70,8 +97,9 @@ run_blocks() {
 		mkdir "run.$block"
 		cd "run.$block" || return
 		cat "../$block"
+		MOMENT=0.5 RUNNER=command
 		"scene_$scene"
-		PID=$PID PATH=$WORK/shims:$PATH bash -e -o pipefail "../$block" >shown
+		PID=$PID MOMENT=$MOMENT PATH=$WORK/shims:$PATH "$RUNNER" bash -e -o pipefail "../$block" >shown
 		[ ! -e perf.data ] || stacks perf.data >>shown
 		[ ! -e "/tmp/perf-$PID.map" ] || [ -e perf.data ] || cat "/tmp/perf-$PID.map" >>shown
 		grep -q "$SHOWS" shown
@@ -82,6 +110,7 @@ run_blocks() {
 
 @test "manual: the README" { run_blocks README.md; }
 @test "manual: Node in production" { run_blocks docs/node.md; }
+@test "manual: inlined functions and lines" { run_blocks docs/inlining-and-lines.md; }
 @test "manual: OpenResty and Tarantool" { run_blocks docs/openresty-tarantool.md; }
 @test "manual: plain Lua" { run_blocks docs/plain-lua.md; }
 @test "manual: off-CPU time" { run_blocks docs/off-cpu.md; }
@@ -94,6 +123,13 @@ run_blocks() {
 		while read -r link; do
 			[ -e "$(dirname "$page")/${link%%#*}" ] || { echo "$page: $link" && false; }
 		done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
+	done
+}
+
+@test "manual: the README lists every page and every command" {
+	cd "$ROOT"
+	for page in docs/*.md docs/man/*.scd; do
+		grep -qF "($page)" README.md || { echo "$page" && false; }
 	done
 }
 
