@@ -32,6 +32,7 @@ scene_waiting() {
 }
 
 scene_writing() {
+	need_tracepoint syscalls:sys_enter_write
 	start_ready node -e 'console.log("ready"); const fd = fs.openSync("/dev/null", "w");
 		setInterval(function logger() { fs.writeSync(fd, "a line") }, 5)'
 	SHOWS='JS:logger'

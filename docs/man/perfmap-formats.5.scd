@@ -292,7 +292,8 @@ The magic is *PMLUASTK*. Readers skip extra bytes at the end of a record.
 *burst*
 	Allocations are watched in bursts. The _bytes_ of this thread's stacks in the
 	burst that ended at _end_ are scaled by _percent_, to make up for the pauses.
-	Bursts follow their stacks, in the order of _end_.
+	Without such a record they count 0. Bursts follow their stacks, in the order of
+	_end_.
 
 *jit*
 	At least this many traces were made and flushed while the process was followed.
@@ -307,7 +308,7 @@ The magic is *PMLUASTK*. Readers skip extra bytes at the end of a record.
 
 The format and the magic are those of _lua-stacks_, with types 1 to 3 only, and no
 traces or states. The _place_ of a C frame is where its coroutine's part of the C stack
-ends, in bytes above _sp_.
+ends, in bytes above _sp_, or all ones if no end is known.
 
 ## v8-stacks
 
