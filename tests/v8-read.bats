@@ -212,6 +212,21 @@ awaited() {
 	run -1 grep -F '[await]' stacks.txt
 }
 
+@test "a wait in execSync keeps its callers, though libuv's buffer holds frames that have returned" {
+	for node in $(matrix "${ALL_NODES[@]}"); do
+		echo "$node"
+		start_node "$node" waits.js "$WORK/rounds"
+		rm -f rounds
+		perfmap-record -q --off-cpu -p "$PID" -- bash -c '
+			kill -USR2 "$0"; until [ -e rounds ]; do sleep 0.02; done' "$PID"
+		end_processes
+		perfmap-fold --weight off-cpu | grep -E 'JS:.*uv_run;.*epoll_' >stacks.txt
+		grep -q 'JS:fromTimer ' stacks.txt
+		grep -q 'JS:fromPoll ' stacks.txt
+		run -1 grep -vE 'JS:from(Timer|Poll) .*JS:backUp .*JS:execSync .*JS:spawnSync .*JS:spawnSync ' stacks.txt
+	done
+}
+
 @test "a recursion 1,000 frames deep is whole" {
 	start_node node22 --no-opt stuck.js deep
 	record 10

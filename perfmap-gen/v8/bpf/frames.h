@@ -3,8 +3,11 @@
  * Follows the frame pointers of a stack. V8's code always keeps them, but libc, libuv, OpenSSL and
  * LuaJIT may not. Where the chain breaks, a scan finds the next frame that looks like V8's.
  *
- * The scan may find a frame that has returned. That is harmless: the entries only say which
- * functions to name, and the stack itself is unwound later, from its copy, by CFI.
+ * The scan may find a frame that has returned, in a buffer that was never filled. To list it is
+ * harmless: the entries only say which functions to name, and the stack itself is unwound later,
+ * from its copy, by CFI. But its chain may lead past the live frames, or seem to be the last. So
+ * once a scan has begun, only the links between V8's frames are followed, and all the rest of the
+ * stack is scanned.
  */
 #ifndef PERFMAP_V8_BPF_FRAMES_H
 #define PERFMAP_V8_BPF_FRAMES_H
@@ -26,6 +29,9 @@
 /* Machine code counts as new in pieces of this size. */
 #define CODE_PIECE 1024U
 #define CREDIBLE_CHAIN 3
+/* What looks like a stub's frame may be a number and a pointer, so its link must be short. */
+#define MAX_STUB_LINK 512U
+#define LOWEST_CODE 4096U
 #define MAX_STEPS (2 * WALKER_MAX_FRAMES + WALKER_MAX_STACK / (SCAN_WORDS * 8))
 
 static __always_inline bool is_above(const struct walk *walk, uint64_t link, uint64_t address)
@@ -68,12 +74,23 @@ static __always_inline void scan(struct walk *walk)
 		walk->scanned += size;
 }
 
+/* An entry frame saves the place where JavaScript last called C++, which is 0 if it never did. */
+static __always_inline bool is_outermost_entry(const struct walk *walk)
+{
+	const uint64_t marker = walk->frame[FRAME_CONTEXT];
+
+	return (marker == ENTRY_MARKER || marker == CONSTRUCT_ENTRY_MARKER) &&
+	       !walk->frame[FRAME_LINK - ENTRY_FRAME_NEXT_EXIT];
+}
+
 static __always_inline uint32_t classify(struct walk *walk, bool calls_function)
 {
 	uint32_t kind;
 
 	if (!is_object(walk->frame[FRAME_CONTEXT]))
-		return WALKER_OTHER;
+		return walk->chain + 1 >= CREDIBLE_CHAIN && is_outermost_entry(walk)
+			       ? WALKER_OUTERMOST
+			       : WALKER_OTHER;
 	kind = identify_function(walk, walk->frame[FRAME_FUNCTION]);
 	if (kind == FUNCTION_OF_SCRIPT)
 		return WALKER_FUNCTION;
@@ -83,13 +100,14 @@ static __always_inline uint32_t classify(struct walk *walk, bool calls_function)
 	return WALKER_OTHER;
 }
 
-/* An entry frame saves the place where JavaScript last called C++, which is 0 if it never did. */
-static __always_inline bool is_outermost_entry(const struct walk *walk)
+/* Code without frame pointers may keep any pointer in that register. */
+static __always_inline bool is_frame(const struct walk *walk)
 {
-	const uint64_t marker = walk->frame[FRAME_CONTEXT];
+	const uint64_t context = walk->frame[FRAME_CONTEXT], pc = walk->frame[FRAME_RETURN];
 
-	return (marker == ENTRY_MARKER || marker == CONSTRUCT_ENTRY_MARKER) &&
-	       !walk->frame[FRAME_LINK - ENTRY_FRAME_NEXT_EXIT];
+	if (pc < LOWEST_CODE || (pc >= walk->out.summary.sp && pc < walk->out.summary.top))
+		return false;
+	return !walk->has_scanned || is_marker(context) || is_object(context);
 }
 
 static __always_inline void take_frame(struct walk *walk)
@@ -107,20 +125,23 @@ static __always_inline void take_frame(struct walk *walk)
 	walk->last_kind = kind;
 	walk->chain++;
 	/* A register that merely points into the stack seldom leads on for long. */
-	if (kind != WALKER_OTHER || walk->chain >= CREDIBLE_CHAIN)
+	if (kind != WALKER_OTHER || walk->chain >= CREDIBLE_CHAIN || walk->has_scanned)
 		walk->scanned = fp;
 	if (kind == WALKER_FUNCTION)
 		walk->has_left_v8 = false;
-	else if (walk->chain >= CREDIBLE_CHAIN && is_outermost_entry(walk))
-		walk->has_left_v8 = true;
+	else if (kind == WALKER_OUTERMOST)
+		walk->has_left_v8 = !walk->has_scanned;
 	walk->fp = is_above(walk, link, fp) ? link : 0;
+	if (walk->has_scanned && kind != WALKER_FUNCTION && link - fp > MAX_STUB_LINK)
+		walk->fp = 0;
 }
 
 static long step(uint32_t index UNUSED, struct walk **context)
 {
 	struct walk *walk = *context;
 
-	if (walk->fp && fetch(walk->frame, sizeof(walk->frame), walk->fp - FRAME_LINK * 8)) {
+	if (walk->fp && fetch(walk->frame, sizeof(walk->frame), walk->fp - FRAME_LINK * 8) &&
+	    is_frame(walk)) {
 		take_frame(walk);
 		return ++walk->frames < WALKER_MAX_FRAMES ? LOOP_ON : LOOP_DONE;
 	}
@@ -128,6 +149,7 @@ static long step(uint32_t index UNUSED, struct walk **context)
 	walk->chain = 0;
 	if (walk->has_left_v8 || walk->scanned + 8 >= walk->out.summary.top)
 		return LOOP_DONE;
+	walk->has_scanned = true;
 	scan(walk);
 	return LOOP_ON;
 }
@@ -135,6 +157,7 @@ static long step(uint32_t index UNUSED, struct walk **context)
 static __always_inline void walk_frames(struct walk *walk, uint64_t fp)
 {
 	walk->pc = walk->out.summary.ip;
+	walk->has_scanned = false;
 	walk->scanned = walk->out.summary.sp - 8;
 	walk->fp = is_above(walk, fp, walk->scanned) ? fp : 0;
 	bpf_loop(MAX_STEPS, step, &walk, 0);

@@ -61,9 +61,10 @@ struct walker_page {
 
 /* Frames come innermost first, and then awaiters, likewise. */
 enum walker_entry_kind {
-	WALKER_OTHER,	 /* a frame of native code, a builtin or a stub */
-	WALKER_FUNCTION, /* a frame of a script's function */
-	WALKER_RESUMER,	 /* the frame of the builtin that resumed the function that is awaited */
+	WALKER_OTHER,	  /* a frame of native code, a builtin or a stub */
+	WALKER_FUNCTION,  /* a frame of a script's function */
+	WALKER_RESUMER,	  /* the frame of the builtin that resumed the function that is awaited */
+	WALKER_OUTERMOST, /* the frame by which C++ first called JavaScript */
 	WALKER_AWAITER,
 };
 

@@ -53,6 +53,7 @@ struct walk {
 	uint32_t last_kind;
 	uint64_t pc;
 	bool has_function;
+	bool has_scanned;
 	bool has_left_v8;
 	bool wake;
 	uint64_t frame[FRAME_WORDS];

@@ -80,23 +80,37 @@ static uint32_t hash_range(const struct sample *sample, uint64_t start, uint64_t
 	return (uint32_t)hash;
 }
 
+/* What a scan finds above the way into JavaScript is most often left from an earlier turn. */
+static const struct walker_entry *outermost_function(const struct sample *sample)
+{
+	const struct walker_entry *found = NULL;
+	bool has_left_v8 = false;
+
+	vec_for_each(entry, &sample->entries) {
+		if (has_left_v8 && !entry->is_linked)
+			break;
+		if (entry->kind == WALKER_FUNCTION) {
+			found = entry;
+			has_left_v8 = false;
+		}
+		has_left_v8 |= found && entry->kind == WALKER_OUTERMOST;
+	}
+	return found;
+}
+
 static void hash_turn(const struct sample *sample, struct v8stack *stack)
 {
+	const struct walker_entry *entry = outermost_function(sample);
 	const uint64_t sp = sample->summary.sp;
+	uint64_t start = sp, cfa;
 
-	for (size_t i = sample->entries.count; i--;) {
-		const struct walker_entry *entry = &sample->entries.items[i];
-		const uint64_t cfa = sp + entry->place + FRAME_RETURN + V8_WORD;
-
-		if (entry->kind != WALKER_FUNCTION)
-			continue;
-		stack->above_hash = hash_range(sample, cfa, cfa + TURN_BYTES);
-		stack->frame_hash = hash_range(
-			sample,
-			i && entry->is_linked ? sp + entry[-1].place + FRAME_RETURN + V8_WORD : sp,
-			cfa);
+	if (!entry)
 		return;
-	}
+	if (entry > sample->entries.items && entry->is_linked)
+		start += entry[-1].place + FRAME_RETURN + V8_WORD;
+	cfa = sp + entry->place + FRAME_RETURN + V8_WORD;
+	stack->above_hash = hash_range(sample, cfa, cfa + TURN_BYTES);
+	stack->frame_hash = hash_range(sample, start, cfa);
 }
 
 /* The chain ends at a function that cannot be named, since a gap would show a call never made. */
