@@ -257,6 +257,7 @@ judge_turns() {
 	start_lua luajit ratio.lua jit
 	record_lua 20 --tiers --call-graph fp
 	stacks perf.data | mostly 90 '^Lua:~ratio.lua:0;Lua:.round [^;]*;Lua:\*(heavy|light) ratio.lua:[0-9]+ \[trace [0-9]+\]'
+	perfmap-fold | grep -q 'Lua:\*heavy ratio.lua:[0-9]* \[trace'
 }
 
 @test "time off the CPU goes to the Lua function that waited" {

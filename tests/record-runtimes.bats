@@ -93,3 +93,21 @@ load record
 	contains "$output" "(toy, Toy)"
 	perf report --no-inline --stdio --no-children -g none --sort sym | grep -m 1 '^ ' | grep Toy:spring
 }
+
+@test "record --off-cpu: for a LuaJIT that is asleep already, the advice shows where" {
+	start_ready luajit -e 'local ffi = require "ffi" ffi.cdef "int sleep(int);"
+		local function legacy_auth() print "ready" io.stdout:flush() ffi.C.sleep(100) end
+		legacy_auth()'
+	wait_until grep -q '^State:.S' "/proc/$PID/status"
+	run -0 perfmap-record --off-cpu -p "$PID" -- sleep 0.1
+	contains "$output" "perfmap-luajit --stacks $PID"
+	lacks "$output" --off-cpu
+	perfmap-luajit --stacks "$PID" | grep -q Lua:legacy_auth
+}
+
+@test "record: --frames reaches the resolver" {
+	start_node
+	perfmap-record -q --frames script -F 999 -p "$TARGET" -- sleep 0.2
+	names JS:earlyWork 80
+	lacks "$(stacks perf.data)" node::Start
+}

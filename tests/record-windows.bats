@@ -13,7 +13,7 @@ teardown() {
 @test "record --every: one command finds a stall of several windows ago" {
 	# On a busy machine, a long wait for a CPU would pass for the end of the stall.
 	start_ready nice -n -20 node -e 'function stalls() {
-			for (const began = process.cpuUsage(); process.cpuUsage(began).user < 4e5; ) for (let i = 0; i < 1e6; i++); }
+			for (const began = process.cpuUsage(); process.cpuUsage(began).user < 3e5; ) for (let i = 0; i < 1e6; i++); }
 		process.on("SIGUSR2", () => { stalls(); console.log("stalled"); });
 		setInterval(() => {}, 20); console.log("ready")'
 	node=$PID node_log=$LOG
@@ -51,8 +51,24 @@ teardown() {
 	[ "$(cat windows/notes windows/2020*.data)" = $'mine\nmine' ]
 	perfmap-record -q --every 1 --keep-size 1K -o windows -p "$lua" -- sleep 0.2
 	[ "$(windows | wc -l)" = 2 ]
+	# A lower limit applies before the first window, which may need the room.
+	perfmap-record -q --every 1 -o windows -p "$lua" -- sleep 0.2
+	run -1 perfmap-record --every 1 --keep 1 -e no-such-event -o windows -p "$lua"
+	[ "$(windows | wc -l)" = 2 ]
 	mv windows moved
 	perfmap-fold -i "$(find moved -name '2*Z.data' | sort | tail -1)" | grep -q Lua:
+}
+
+@test "record --every: a Node's agent leaves nothing in /tmp once that has exited" {
+	start_node
+	start_windows --via ptrace --every 600 -F 499 -p "$TARGET"
+	wait_until grep -q 'recording into' "$LOG"
+	wait_until is_bigger "$(echo windows/*.raw)" 100000
+	[ -s "/tmp/perf-$TARGET.map" ]
+	kill "$TARGET"
+	recording_ends_with 0
+	newest_shows JS:earlyWork
+	run ! compgen -G "/tmp/perf-$TARGET.*"
 }
 
 @test "record --every: a unit is waited for, outlives its first process, and gets later joiners" {

@@ -81,8 +81,8 @@ perfmap* this command. *perf script perfmap* _COMMAND_ does both through a pipe.
 	Add the thread's or the process's id to those names, as in _nginx-4211_.
 
 *--tiers*
-	Keep a JIT's own names, so that a function has one for each tier. JS that
-	is resolved already keeps the names that it was given then.
+	Keep a JIT's own names, so that a function has one for each tier. JS and Lua
+	that are resolved already keep the names that they were given then.
 
 *--pid* _PID_,..., *--tid* _TID_,..., *--comms* _NAME_,...
 	Fold only these processes, threads, or threads with these names.

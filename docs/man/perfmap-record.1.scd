@@ -63,7 +63,8 @@ all, if the command or *NODE_OPTIONS* turns on Node's permission model.
 *--off-cpu*
 	Record each time a thread blocks, instead of its CPU time: *sched:sched_switch*,
 	or *context-switches* where perf has no tracepoints. Read it with
-	*perfmap-fold --weight off-cpu*.
+	*perfmap-fold --weight off-cpu*. A wait that began earlier gives no sample;
+	for that, see *--stacks* in *perfmap-luajit*(1) and *perfmap-lua*(1).
 
 *--alloc*
 	Record the allocations of a running LuaJIT instead of CPU time. Read it with
@@ -120,7 +121,7 @@ will cost names gets a warning.
 :  Journals use this clock.
 |  *-e cpu-clock*
 :  It needs no hardware counter, and has no skid between address and registers.
-|  *-F* (*--freq*) 99; 999 for a command, 49 with *--every*
+|  *-F* (*--freq*) 99; 999 for a command, 19 with *--every*
 :  It stays 99 with *-a*. Tracepoints and *--off-cpu* record every event instead.
 |  *--call-graph dwarf*
 :  With 512 bytes of stack if all that runs is Node that is read, since the walker goes on from there, or 8 KiB if other children may come; 32 KiB with its agent, since the event loop alone takes 15; and 16 KiB otherwise. A bare *-g* means this too.
@@ -152,8 +153,8 @@ is added to perf's build-id cache.
 
 *--keep* _N_, *--keep-size* _SIZE_
 	Remove the oldest windows beyond this number, or these many bytes, those of
-	earlier runs too. The newest stays, and so does any file that we did not
-	write.
+	earlier runs too, at the start and after each window. The newest stays, and so
+	does any file that we did not write.
 
 *--exec* _COMMAND_
 	Run it with *sh* for each finished window, with the path in *$1*, one at a
@@ -169,7 +170,8 @@ recorded, that window starts at once. With *-p* the run ends with its targets.
 After a full disk, a failed perf or a failed command, a warning says what is
 skipped, and recording goes on. Only a first window that cannot start ends the run.
 The next run removes what a kill has left. A launched Node is read or attached like
-a running one. *--sudo*, *-k*, *-D*, *--control* and *--switch-output* are refused.
+a running one. When a Node that has the agent exits, its logs are removed from
+_/tmp_. *--sudo*, *-k*, *-D*, *--control* and *--switch-output* are refused.
 
 # FILES
 

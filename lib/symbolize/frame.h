@@ -13,7 +13,6 @@ struct language {
 	/* How much of the stack above its outermost frame tells an event loop's turns apart. */
 	uint32_t turn_bytes;
 	bool relative_paths; /* its scripts are often named from the working folder */
-	bool folded_once;    /* folding one of its names twice could spoil it */
 };
 
 enum function_kind {

@@ -98,13 +98,13 @@ static struct span without_version(struct span name)
 	return bare;
 }
 
+/* Folding again would undo --tiers, and take a method that is called "+" for a tier. */
 static bool is_folded_for_good(const char *path)
 {
 	struct bundle_part unused;
 
 	for (size_t i = 0; path && i < ARRAY_SIZE(spellings); i++)
-		if (spellings[i]->language->folded_once &&
-		    strcmp(basename(path), spellings[i]->language->symbol_file) == 0)
+		if (strcmp(basename(path), spellings[i]->language->symbol_file) == 0)
 			return bundle_symbols_of_path(path, &unused);
 	return false;
 }

@@ -42,14 +42,15 @@ static void add_troubles(struct text *out, const struct resolve_input *input,
 			    totals->damaged_samples);
 }
 
-static void explain_emptiness(struct text *out, const struct resolve_input *input)
+static void explain_emptiness(struct text *out, const struct resolve_input *input,
+			      const struct rewrite_totals *totals)
 {
 	const struct perf_meta *meta = perf_reader_meta(input->reader);
 	bool is_off_cpu = false;
 
 	vec_for_each(event, &meta->events)
 		is_off_cpu |= (*event)->attr.context_switch;
-	if (input->options->from || input->options->until)
+	if (totals->outside_time)
 		text_printf(out, "\n  none lies within --time");
 	else if (is_off_cpu)
 		text_printf(out, "\n  no thread began a wait: each ran, or was asleep, throughout");
@@ -102,6 +103,6 @@ void summary_print(const struct resolve_input *input, const struct rewrite_total
 	if (totals->samples || destination->is_stream)
 		add_next_command(&out, totals->deepest, destination);
 	else
-		explain_emptiness(&out, input);
+		explain_emptiness(&out, input, totals);
 	cli_say("%s", text_string(&out));
 }

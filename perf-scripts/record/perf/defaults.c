@@ -13,7 +13,8 @@
 /* Just off round numbers, so that sampling does not beat with a program's timers. */
 #define ATTACH_HZ 99
 #define LAUNCH_HZ 999
-#define WINDOWS_HZ 49
+/* A stall of 300 ms still gets five samples, one more than it takes to find it. */
+#define WINDOWS_HZ 19
 
 #define PERF_STACK_DUMP (8 * KIB)
 

@@ -55,6 +55,10 @@ void meter_start(struct meter *meter)
 void meter_stop(struct meter *meter)
 {
 	progress_deinit(&meter->progress);
+}
+
+void meter_deinit(struct meter *meter)
+{
 	close_pointee(&meter->raw);
 }
 
@@ -94,6 +98,16 @@ static void count_samples(struct meter *meter, int fd, uint64_t size)
 			record.type == PERF_TOOL_COMPRESSED || record.type == PERF_TOOL_COMPRESSED2;
 		meter->counted_to += record.size;
 	}
+}
+
+bool meter_found_no_sample(struct meter *meter)
+{
+	struct perf_file_header header;
+
+	if (pread(meter->raw, &header, sizeof(header), 0) != sizeof(header))
+		return false;
+	count_samples(meter, meter->raw, header.data.offset + header.data.size);
+	return !meter->samples && !meter->compressed;
 }
 
 void meter_show(struct meter *meter)

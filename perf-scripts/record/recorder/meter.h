@@ -26,7 +26,13 @@ bool meter_init(struct meter *meter, const struct settings *settings, const stru
 
 /* Call it once perf has made its file, and before that is moved. */
 void meter_start(struct meter *meter);
+/* Ends the progress line. */
 void meter_stop(struct meter *meter);
+/* Only after meter_start(). */
+void meter_deinit(struct meter *meter);
+
+/* Once perf has ended. False too if it cannot be told. */
+bool meter_found_no_sample(struct meter *meter);
 
 /* False, with the reason, when it is time to stop. */
 bool meter_has_room(struct meter *meter, struct error *err);

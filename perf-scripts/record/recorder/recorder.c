@@ -320,6 +320,10 @@ static bool record(struct recorder *recorder, const struct recorder_job *job, st
 		announce(recorder);
 		watch(recorder);
 		stop_perf(recorder);
+		if (job->settings->off_cpu && speaks(recorder) &&
+		    meter_found_no_sample(&recorder->meter))
+			report_sleepers(job->settings, &recorder->targets);
+		meter_deinit(&recorder->meter);
 	}
 	sampler_deinit(&recorder->sampler);
 	naming_finish(&recorder->naming);

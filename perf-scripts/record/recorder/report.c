@@ -2,6 +2,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/cli/message.h"
+#include "perf-scripts/record/runtimes/runtime.h"
 
 #define MOST_LISTED 4
 
@@ -66,5 +67,21 @@ void report_idle_parents(const struct targets *targets, uint64_t ticks_before, u
 				"%d only waits for its children, which are not being recorded\n"
 				"  add them with: perfmap-record --tree -p %d",
 				target->process.pid, target->process.pid);
+	}
+}
+
+void report_sleepers(const struct settings *settings, const struct targets *targets)
+{
+	for (size_t i = 0; runtimes[i]; i++) {
+		CLEANUP(text_deinit) struct text pids = { 0 };
+
+		vec_for_each(target, &targets->all)
+			if (runtimes[i]->shows_stacks && (target->runtimes & runtimes[i]->id))
+				text_printf(&pids, " %d", target->process.pid);
+		if (pids.size)
+			cli_say("a wait that began before the recording gives no sample\n"
+				"  see where the %s code stands now: %s%s --stacks%s",
+				runtimes[i]->language, settings->sudo ? "sudo " : "",
+				runtimes[i]->follower, pids.data);
 	}
 }

@@ -14,4 +14,7 @@ uint64_t targets_cpu_ticks(const struct targets *targets);
 /* Suggests --tree if the targets have children and have hardly run since `ticks_before`. */
 void report_idle_parents(const struct targets *targets, uint64_t ticks_before, uint64_t elapsed);
 
+/* After --off-cpu has seen no wait begin: tells how to see a wait that began earlier. */
+void report_sleepers(const struct settings *settings, const struct targets *targets);
+
 #endif

@@ -52,6 +52,7 @@ struct runtime_support {
 	const char *walker;		      /* for bundle_stacks() */
 	const char *follower_option;	      /* one of our options that it takes too, or NULL */
 	bool follows_without_bpf;	      /* it then still names the innermost frame */
+	bool shows_stacks;		      /* with --stacks, it prints where a target stands */
 	bool runs_in_forks;		      /* else a fork is only on its way to an exec */
 	const struct agent_operations *agent; /* or NULL */
 	const char *advice;		      /* where there is neither: how to get names */

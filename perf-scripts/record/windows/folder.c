@@ -184,8 +184,7 @@ static uint64_t prune_store(const struct window_folder *folder)
 	return tree_size(folder->store, ".");
 }
 
-/* The newest window stays, whatever its size. */
-static void prune(struct window_folder *folder)
+void window_folder_prune(struct window_folder *folder)
 {
 	const struct window_choices *limits = folder->limits;
 	uint64_t size = prune_store(folder);
@@ -216,5 +215,5 @@ void window_folder_keep(struct window_folder *folder, const struct files *files)
 	bundle_remove_sources(&files->bundle);
 	tree_remove(folder->fd, basename(files->names.raw));
 	remember(folder, &files->names);
-	prune(folder);
+	window_folder_prune(folder);
 }

@@ -32,7 +32,10 @@ bool window_folder_stage(const struct window_folder *folder, struct files *files
 /* Names them after the present time. */
 bool window_folder_publish(struct window_folder *folder, struct files *files, struct error *err);
 
-/* Drops what a resolved window no longer needs, and then the oldest windows that are too many. */
+/* Removes the oldest windows that are beyond the limits. The newest stays, whatever its size. */
+void window_folder_prune(struct window_folder *folder);
+
+/* Drops what a resolved window no longer needs, and then prunes. */
 void window_folder_keep(struct window_folder *folder, const struct files *files);
 
 #endif

@@ -253,6 +253,8 @@ int windows_run(const struct settings *settings)
 	if (control_init(&run.control, settings, &err) &&
 	    window_folder_open(&run.folder, settings, &err) && find_targets(&run, &err)) {
 		warn_of_options(settings, &run.targets);
+		/* An earlier run with a higher limit may have filled the disk. */
+		window_folder_prune(&run.folder);
 		record_windows(&run);
 	} else {
 		run.status = cli_fail(&err);

@@ -108,8 +108,10 @@ static bool rewrite_sample(struct rewrite *rewrite, const struct perf_record *re
 
 	if (!perf_sample_parse(perf_reader_meta(rewrite->input->reader), record, &sample))
 		return drop_damaged(rewrite, record, err);
-	if (!is_wanted(rewrite->input->options, sample.time))
+	if (!is_wanted(rewrite->input->options, sample.time)) {
+		rewrite->totals->outside_time++;
 		return true;
+	}
 	if (!symbolize(symbolizer, &sample, &stack, err))
 		return false;
 	origin = symbolizer_origin(symbolizer);

@@ -14,7 +14,8 @@ struct rewrite_to {
 struct rewrite_totals {
 	uint64_t samples;
 	uint64_t damaged_samples;
-	uint64_t too_deep; /* stacks that did not fit into a record */
+	uint64_t outside_time; /* samples that --time left out */
+	uint64_t too_deep;     /* stacks that did not fit into a record */
 	size_t deepest;
 	bool has_cached_files; /* it wrote symbol files, and perf's cache took them */
 };

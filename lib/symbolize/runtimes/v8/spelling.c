@@ -5,8 +5,6 @@ const struct language js_language = {
 	.symbol_file = "js.so",
 	.anonymous = "<anonymous>",
 	.turn_bytes = 1024,
-	/* A method that is called "+" would be taken for a tier. */
-	.folded_once = true,
 };
 
 /* V8's tags for functions: JS from Node 20 on, the next three before it, and top-level code. */

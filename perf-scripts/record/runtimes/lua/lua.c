@@ -6,6 +6,7 @@ const struct runtime_support lua_support = {
 	.language = "Lua",
 	.follower = "perfmap-lua",
 	.walker = "puc",
+	.shows_stacks = true,
 	.runs_in_forks = true,
 	.follower_stack_dump = 16 * KIB,
 };

@@ -30,6 +30,7 @@ const struct runtime_support luajit_support = {
 	.walker = "lua",
 	.follower_option = "--alloc",
 	.follows_without_bpf = true,
+	.shows_stacks = true,
 	.runs_in_forks = true,
 	.follower_stack_dump = 16 * KIB,
 	.without_stack_dump = "native stacks will end at LuaJIT's VM",

@@ -148,3 +148,28 @@ void agent_journal_save(struct agent_journal *journal, const struct process *pro
 	}
 	close_pointee(&journal->fd);
 }
+
+/* The agent's files are private, unlike a map that Node itself wrote under --perf-basic-prof. */
+static void remove_log(const struct place *place, const struct process *process)
+{
+	struct error ignored;
+	AUTO_CLOSE int fd = place_open(place, O_RDONLY, process->uid, &ignored);
+	struct stat file;
+
+	if (fd >= 0 && fstat(fd, &file) == 0 && !(file.st_mode & (S_IRWXG | S_IRWXO)))
+		unlinkat(place->folder, place->name, 0);
+}
+
+void agent_logs_remove(const struct process *process, const struct place *map)
+{
+	static const char *const suffixes[] = { "journal", "journal.old" };
+
+	remove_log(map, process);
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		CLEANUP(place_deinit) struct place place = { .folder = -1 };
+		struct error ignored;
+
+		if (place_in_our_tmp(&place, process->pid, suffixes[i], &ignored))
+			remove_log(&place, process);
+	}
+}

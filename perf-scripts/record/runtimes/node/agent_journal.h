@@ -28,4 +28,7 @@ bool agent_journal_is_bloated(const struct agent_journal *journal);
 void agent_journal_save(struct agent_journal *journal, const struct process *process,
 			struct archive *archive);
 
+/* Removes what the agent of a process that has exited wrote: its journals, and the map at `map`. */
+void agent_logs_remove(const struct process *process, const struct place *map);
+
 #endif

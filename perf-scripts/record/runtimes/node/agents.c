@@ -38,6 +38,8 @@ struct node {
 	uint64_t attach_began;
 	bool was_injected;
 	struct agent_journal journal;
+	/* Under --every this is held, since it cannot be found once the process is gone. */
+	struct place map;
 };
 
 struct agents {
@@ -84,7 +86,7 @@ void agents_add(struct agents *agents, const struct target *target)
 		if (is_same_process(&known->process, &target->process))
 			node = known;
 	if (!node) {
-		if (!vec_push(&agents->nodes, (struct node){ .journal.fd = -1 }))
+		if (!vec_push(&agents->nodes, (struct node){ .journal.fd = -1, .map.folder = -1 }))
 			return;
 		node = &agents->nodes.items[agents->nodes.count - 1];
 		preload_note_alias(&agents->aliases, &target->process);
@@ -128,10 +130,13 @@ static void note_outcome(struct agents *agents, struct node *node, int status)
 static void attach(struct agents *agents, struct node *node)
 {
 	CLEANUP(words_deinit) struct words words = { 0 };
+	struct error ignored;
 
 	if (!node->was_injected) {
 		close_pointee(&node->journal.fd);
 		agent_journal_init(&node->journal, &node->process);
+		if (agents->settings->windows.length)
+			place_of_map(&node->map, &target_of(agents, node)->process, &ignored);
 	}
 	injector_words(&words, agents->settings, LEASE_TAKE);
 	if (agents->settings->windows.length && agent_journal_is_bloated(&node->journal))
@@ -208,11 +213,18 @@ static void check_preloading(const struct agents *agents, struct node *node,
 
 static void release_node(const struct agents *agents, struct node *node)
 {
+	const struct target *target = target_of(agents, node);
+
 	if (node->was_injected) {
 		agent_journal_reopen(&node->journal, &node->process, agents->targets->archive);
 		agent_journal_save(&node->journal, &node->process, agents->targets->archive);
+		/* Over weeks, the logs of workers that come and go would fill /tmp. */
+		if (agents->settings->windows.length &&
+		    (!target || !process_is_alive(&target->process)))
+			agent_logs_remove(&node->process, &node->map);
 	}
 	close_pointee(&node->journal.fd);
+	place_deinit(&node->map);
 }
 
 static void update_nodes(struct agents *agents, bool watches)
