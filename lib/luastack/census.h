@@ -2,8 +2,8 @@
 #ifndef PERFMAP_LUASTACK_CENSUS_H
 #define PERFMAP_LUASTACK_CENSUS_H
 
+#include "lib/base/stacks.h"
 #include "lib/luastack/names.h"
-#include "lib/profile/stacks.h"
 
 /* All zeroes is an empty one. Running out of memory is reported by census_print(). */
 struct census {

@@ -6,8 +6,8 @@
 #ifndef PERFMAP_PROFILE_PROFILE_H
 #define PERFMAP_PROFILE_PROFILE_H
 
+#include "lib/base/stacks.h"
 #include "lib/profile/query.h"
-#include "lib/profile/stacks.h"
 #include "lib/symbolize/symbolize.h"
 #include "lib/symbolize/view.h"
 

@@ -7,10 +7,10 @@
 #ifndef PERFMAP_FOLD_FOLDED_H
 #define PERFMAP_FOLD_FOLDED_H
 
+#include "lib/base/stacks.h"
 #include "lib/profile/events.h"
 #include "lib/profile/query.h"
 #include "lib/profile/sink.h"
-#include "lib/profile/stacks.h"
 
 /* Which names lie at the root of each stack. */
 enum roots {

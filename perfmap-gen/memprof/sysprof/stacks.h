@@ -3,7 +3,7 @@
 #ifndef PERFMAP_MEMPROF_SYSPROF_STACKS_H
 #define PERFMAP_MEMPROF_SYSPROF_STACKS_H
 
-#include "lib/profile/stacks.h"
+#include "lib/base/stacks.h"
 #include "perfmap-gen/memprof/symbols/sites.h"
 #include "perfmap-gen/memprof/sysprof/samples.h"
 

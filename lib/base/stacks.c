@@ -1,4 +1,4 @@
-#include "lib/profile/stacks.h"
+#include "lib/base/stacks.h"
 
 #include "lib/base/utf8.h"
 

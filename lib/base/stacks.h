@@ -1,6 +1,6 @@
 /* Distinct stacks with their weights, and the folded text that they make. */
-#ifndef PERFMAP_PROFILE_STACKS_H
-#define PERFMAP_PROFILE_STACKS_H
+#ifndef PERFMAP_BASE_STACKS_H
+#define PERFMAP_BASE_STACKS_H
 
 #include "lib/base/strset.h"
 
