@@ -85,6 +85,7 @@ static const struct system_call calls[] = {
 	CALL(process_vm_readv, FOR_READS, 1),
 	CALL(clone3, MAY_FAIL, 1),
 	CALL(set_robust_list, MAY_FAIL, 1),
+	CALL(rseq, MAY_FAIL, 1),
 	CALL(prctl, MAY_FAIL, PR_SET_NAME),
 	CALL(socketpair, MAY_FAIL, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC),
 	CALL(recvmsg, MAY_FAIL, FD),

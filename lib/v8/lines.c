@@ -48,6 +48,7 @@ static bool copy_line_ends(struct v8_heap *heap, const struct v8_script *script,
 
 	if (!v8_length(heap, script->line_ends, V8_ARRAY, &count))
 		return false;
+	counter->failed = count > V8_LINES_MAX;
 	for (size_t i = 0; i < count && !counter->failed; i++) {
 		uint64_t *word = &chunk[i % ARRAY_SIZE(chunk)];
 
@@ -68,7 +69,7 @@ struct v8_lines *v8_lines_read(struct v8_heap *heap, const struct v8_script *scr
 
 	if (!vec_push(&counter.words, 0))
 		return NULL;
-	if (!copy_line_ends(heap, script, &counter)) {
+	if (!copy_line_ends(heap, script, &counter) && !counter.failed) {
 		counter.words.count = 1;
 		if (!v8_string_each(heap, script->source, UINT32_MAX, count_lines, &counter))
 			counter.failed = true;

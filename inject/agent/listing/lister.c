@@ -7,6 +7,8 @@
 #define SCAN_CHUNK (4 * KIB)
 /* V8 fills its code range from the start, so a gap of this size is the end of the code. */
 #define SCAN_GAP (16 * MIB)
+/* After an exec nobody empties the queue, and nobody kills us. */
+#define SEND_PATIENCE (30 * NS_PER_SECOND)
 
 static struct {
 	const struct child_job *job;
@@ -22,12 +24,16 @@ static struct {
 static void send(struct record *record, const struct text *payload)
 {
 	struct queue *queue = lister.job->queue;
+	uint64_t waited = 0;
 
 	record->payload_size = (uint32_t)payload->size;
 	lister.failed |= payload->failed;
 	while (!lister.failed && (queue_backlog(queue) > queue->size / 16 ||
-				  !queue_push(queue, record, payload->data)))
+				  !queue_push(queue, record, payload->data))) {
 		sys_sleep(NS_PER_MS);
+		waited += NS_PER_MS;
+		lister.failed = waited > SEND_PATIENCE;
+	}
 }
 
 static bool add_regexp_name(const struct code_event *event, struct text *out)

@@ -37,23 +37,23 @@ bool self_task_status(pid_t task, struct task_status *out)
 	return each_task_line(task, "status", take_status, out);
 }
 
-/* "ID (NAME) STATE ...", where NAME may hold anything. */
-static bool take_stat(void *running, struct span line)
-{
-	const char *name_end = memrchr(line.data, ')', line.size);
-
-	if (name_end)
-		*(bool *)running =
-			span_starts(span_between(name_end, line.data + line.size), ") R");
-	return true;
-}
-
+/*
+ * The file starts "ID (NAME) STATE", where NAME may hold anything. A signal handler calls this,
+ * perhaps on a small alternate stack, which has no room for kernel_file_lines().
+ */
 bool self_task_is_running(pid_t task)
 {
-	bool running = false;
+	char text[64];
+	const char *name_end;
+	long size;
+	int fd;
 
-	each_task_line(task, "stat", take_stat, &running);
-	return running;
+	snprintf(text, sizeof(text), "/proc/self/task/%d/stat", task);
+	fd = sys_open(text, O_RDONLY);
+	size = syscall(SYS_read, fd, text, sizeof(text));
+	sys_close(fd);
+	name_end = memrchr(text, ')', (size_t)MAX(size, 0));
+	return name_end && span_starts(span_between(name_end, text + size), ") R");
 }
 
 /*

@@ -104,7 +104,8 @@ static void plan_listing(struct thread *thread, uint64_t delay)
 			session_fail(thread->setbacks ? FAULT_LAYOUT : FAULT_UNTRIED);
 		return;
 	}
-	may_fork &= progress->original;
+	/* The headroom for a fork is known only while the injector waits. */
+	may_fork &= progress->original && !session.attached;
 	progress->chose_in_place = may_fork && may_list_in_place && !is_worth_a_fork(thread, &room);
 	if (may_fork && !progress->chose_in_place)
 		go_to(thread, STEP_SNAPSHOT, delay);
@@ -161,10 +162,7 @@ static void judge_listing(struct thread *thread, const uint64_t *frames, size_t 
 		go_to(thread, STEP_LOOK, 0);
 }
 
-/*
- * A closure that runs now is likely to be in a new listing, which costs far less than a warm-up.
- * The headroom for a fork is known only while the injector waits.
- */
+/* A closure that runs now is likely to be in a new listing, which costs far less than a warm-up. */
 static void list_again(struct thread *thread)
 {
 	struct progress *progress = &thread->progress;

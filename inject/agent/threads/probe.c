@@ -37,6 +37,10 @@ static struct {
 	atomic_bool unsure;
 } current;
 
+/* The threads that have set a timer to signal them again, or may yet. The handler must outlast it.
+ */
+static atomic_uint recallable;
+
 static void enter_phase(enum phase phase)
 {
 	current.phase = phase;
@@ -63,7 +67,7 @@ static void request_interrupt(struct thread *thread, struct isolate *isolate)
 }
 
 /* Has a timer send the calling thread this signal again, with a value that marks it. */
-static void recall_soon(int number)
+static bool recall_soon(int number)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
 				  .sigev_signo = number,
@@ -72,8 +76,8 @@ static void recall_soon(int number)
 	const struct itimerspec once = { .it_value = timespec_of(RELEASE_TIME) };
 	int timer;
 
-	if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0)
-		syscall(SYS_timer_settime, timer, 0, &once, NULL);
+	return syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
+	       syscall(SYS_timer_settime, timer, 0, &once, NULL) == 0;
 }
 
 /*
@@ -83,12 +87,15 @@ static void recall_soon(int number)
  */
 static void hold_still(int number)
 {
+	recallable++;
 	while (!futex_await(&current.phase, PHASE_TAKEN, OFFER_TIME)) {
-		if (!self_task_is_running(threads.agent_task)) {
-			recall_soon(number);
+		if (self_task_is_running(threads.agent_task))
+			continue;
+		if (recall_soon(number))
 			return;
-		}
+		break;
 	}
+	recallable--;
 }
 
 static void offer(int number)
@@ -138,6 +145,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		syscall(SYS_timer_delete, info->si_timerid);
 		if (is_probed)
 			hold_still(number);
+		recallable--;
 	} else if (is_probed && advance(&current.phase, PHASE_SENT, PHASE_ENTERED)) {
 		/* A signal that comes late can find the next probe under way. */
 		if (thread == current.thread)
@@ -173,7 +181,7 @@ void probe_deinit(void)
 			       reset = { .sa_handler = SIG_DFL };
 	struct sigaction now;
 
-	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
+	for (size_t i = 0; !recallable && i < ARRAY_SIZE(candidates); i++) {
 		if (sigaction(candidates[i], NULL, &now) != 0 || now.sa_sigaction != on_signal)
 			continue;
 		/* Ignoring a signal discards those that are pending. */

@@ -93,9 +93,14 @@ static void pursue(struct thread *thread, enum step step)
 	struct isolate *isolate = thread->isolate;
 	struct thread *guest;
 
+	/* A guest may have been disposed of, and nothing tells us so. */
+	if (thread->progress.guest && monotonic_ns() - thread->progress.since > DISCOVERY_TIME) {
+		advance(&thread->step, step, STEP_DONE);
+		return;
+	}
 	if (is_time_to_visit(step) && probe(thread, &isolate) == PROBE_FOREIGN)
 		thread->progress.elusive |= !is_main(thread);
-	if (isolate && isolate != thread->isolate) {
+	if (isolate && isolate != thread->isolate && !thread->progress.guest) {
 		thread->progress.elusive = true;
 		guest = table_add_guest(thread, isolate);
 		if (guest)

@@ -54,6 +54,8 @@ static void post_code(const struct code_event *event, struct record *record)
 	event_add_payload(event, &describer, &payload);
 	whole = !payload.failed &&
 		queue_backlog(session.queue) + payload.size <= session.queue->size / 2;
+	if (!whole)
+		reader_forget();
 	record->payload_size = (uint32_t)(whole ? payload.size : record->name_size);
 	session_post(record, whole ? payload.data : event->name);
 }

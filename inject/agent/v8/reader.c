@@ -76,6 +76,12 @@ void reader_merge(const struct v8_described *by_child)
 		described.map_bytes = by_child->map_bytes;
 }
 
+void reader_forget(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(described.scripts); i++)
+		atomic_store_explicit(&described.scripts[i], 0, memory_order_relaxed);
+}
+
 static bool is_readable(uint64_t address)
 {
 	static uint64_t readable[4096]; /* a cache of page numbers, plus one */

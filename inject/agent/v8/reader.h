@@ -19,6 +19,9 @@ struct v8_describer reader_describer(const struct isolate *isolate, pid_t tid);
 /* Notes the scripts that a child has put into the journal, so that the hook need not read them. */
 void reader_merge(const struct v8_described *by_child);
 
+/* After a description was dropped: any script that it held must be described again. */
+void reader_forget(void);
+
 /* In a listing child. Reads become plain loads where they can, since a fault costs it little. */
 void reader_enter_child(void);
 
