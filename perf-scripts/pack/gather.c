@@ -82,13 +82,25 @@ static struct bundle_part part_of_binary(const struct perf_mapping *mapping)
 		       : bundle_binary((pid_t)mapping->pid, mapping->path);
 }
 
+static bool has_build_id(int fd, const char *path)
+{
+	char hex[BUILD_ID_HEX_SIZE];
+	struct build_id id;
+
+	if (!build_id_read(fd, &id) || id.size != BUILD_ID_SIZE)
+		return false;
+	build_id_hex(&id, hex);
+	return span_starts(span_of(path), hex);
+}
+
 static bool add_symbol_file(struct gatherer *gatherer, struct bundle_part part,
 			    const struct perf_mapping *mapping, struct error *err)
 {
 	CLEANUP(bundle_file_deinit) struct bundle_file copy = { 0 };
 	AUTO_CLOSE int fd = find_file(gatherer, part, mapping);
 
-	if (fd < 0) {
+	/* It is copied whole, so a link in the folder must not pass another file off as it. */
+	if (fd < 0 || !has_build_id(fd, part.path)) {
 		if (!gatherer->partial)
 			cli_warn(
 				"%s/%s is missing, so its frames will have no names\n"

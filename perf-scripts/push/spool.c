@@ -2,6 +2,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/hash.h"
+#include "lib/base/output.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -41,10 +42,8 @@ bool spool_open(struct spool *spool, const char *root, const char *url, const ch
 	    fstat(dirfd(spool->folder), &info) != 0)
 		return error_errno(err, "%s", text_string(&spool->path));
 	/* Whoever can write there would choose what is sent with our credentials. */
-	if (info.st_uid != geteuid() || info.st_mode & (S_IWGRP | S_IWOTH))
-		return error_set(err, "%s: another user can write to it", spool->path.data);
-	return flock(dirfd(spool->folder), LOCK_EX) == 0 ||
-	       error_errno(err, "%s", spool->path.data);
+	return (info.st_uid == geteuid() && !(info.st_mode & (S_IWGRP | S_IWOTH))) ||
+	       error_set(err, "%s: another user can write to it", spool->path.data);
 }
 
 void spool_deinit(struct spool *spool)
@@ -56,18 +55,11 @@ void spool_deinit(struct spool *spool)
 
 bool spool_add(struct spool *spool, const struct upload *upload, struct error *err)
 {
-	AUTO_CLOSE int fd =
-		openat(dirfd(spool->folder), "new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	struct spool_name name;
+	CLEANUP(text_deinit) struct text path = { 0 };
 
-	snprintf(name.text, sizeof(name.text), "%020" PRIu64 "-%016" PRIx64 ".upload",
-		 upload->start, hash_bytes(text_span(&upload->bytes)));
-	if (fd >= 0 && file_write_all(fd, upload->bytes.data, upload->bytes.size) &&
-	    renameat(dirfd(spool->folder), "new", dirfd(spool->folder), name.text) == 0)
-		return true;
-	error_errno(err, "%s", spool->path.data);
-	unlinkat(dirfd(spool->folder), "new", 0);
-	return false;
+	text_printf(&path, "%s/%020" PRIu64 "-%016" PRIx64 ".upload", spool->path.data,
+		    upload->start, hash_bytes(text_span(&upload->bytes)));
+	return path.failed ? error_nomem(err) : output_save(path.data, &upload->bytes, err);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -79,7 +71,8 @@ bool spool_list(struct spool *spool, struct error *err)
 {
 	struct spool_name name;
 
-	spool->waiting.count = 0;
+	if (flock(dirfd(spool->folder), LOCK_EX) != 0)
+		return error_errno(err, "%s", spool->path.data);
 	rewinddir(spool->folder);
 	for (const struct dirent *entry; (entry = readdir(spool->folder));) {
 		if (strlen(entry->d_name) != sizeof(name.text) - 1 ||

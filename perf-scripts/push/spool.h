@@ -19,15 +19,16 @@ struct spool_name {
 struct spool {
 	struct text path;
 	DIR *folder;
-	VEC(struct spool_name) waiting; /* oldest first, as of the last spool_list() */
+	VEC(struct spool_name) waiting; /* oldest first, from spool_list() */
 };
 
-/* `root` is NULL for the default. It waits for any other run. */
+/* `root` is NULL for the default. */
 bool spool_open(struct spool *spool, const char *root, const char *url, const char *tenant,
 		struct error *err);
 void spool_deinit(struct spool *spool);
 
 bool spool_add(struct spool *spool, const struct upload *upload, struct error *err);
+/* Waits for any other run that is sending. */
 bool spool_list(struct spool *spool, struct error *err);
 bool spool_read(const struct spool *spool, const struct spool_name *name, struct text *out,
 		struct error *err);
