@@ -59,6 +59,32 @@ teardown() {
 	perfmap-fold -i "$(find moved -name '2*Z.data' | sort | tail -1)" | grep -q Lua:
 }
 
+@test "record --every: windows with and without a runtime read as one, each with its own length" {
+	start_ready sh -c 'echo ready; until [ -e go ]; do sleep 0.05; done; exec luajit "$0" 60000' "$WORKLOADS/busy-for.lua"
+	start_windows --every 0.5 -F 99 --keep 100 -p "$PID"
+	wait_until has_windows 2
+	touch go
+	wait_until sh -c 'perfmap-fold -i windows | grep -q Lua:'
+	stop_windows
+	contains "$(perfmap-summary -i windows)" Lua:
+	holds "$(perfmap-summary --json -i "$(windows | sed -n 2p)" | jq .seconds) > 0.3"
+}
+
+@test "record --every: a folder that is moved away is made anew, and a packed window keeps its names" {
+	start_ready luajit "$WORKLOADS/busy-for.lua" 60000
+	lua=$PID
+	start_windows --every 0.2 --keep 100 -p "$lua"
+	wait_until has_windows 1
+	mv windows incident
+	wait_until has_windows 2
+	stop_windows
+	first=$(windows | head -1)
+	gzip "$first"
+	perfmap-record -q --every 1 -o windows -p "$lua" -- true
+	[ -d "$first.perfmap" ]
+	[ -z "$(find . -name '*.raw')" ]
+}
+
 @test "record --every: a Node's agent leaves nothing in /tmp once that has exited" {
 	start_node
 	start_windows --via ptrace --every 600 -F 499 -p "$TARGET"

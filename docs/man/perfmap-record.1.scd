@@ -169,7 +169,8 @@ recorded, that window starts at once. With *-p* the run ends with its targets.
 
 After a full disk, a failed perf or a failed command, a warning says what is
 skipped, and recording goes on. Only a first window that cannot start ends the run.
-The next run removes what a kill has left. A launched Node is read or attached like
+The next run removes what a kill has left. If _FOLDER_ is moved away, it is made anew,
+and the window that was open is lost. A launched Node is read or attached like
 a running one. When a Node that has the agent exits, its logs are removed from
 _/tmp_. *--sudo*, *-k*, *-D*, *--control* and *--switch-output* are refused.
 

@@ -46,7 +46,8 @@ that matters with its remedy, any deoptimisation that
 
 *--time* _FROM_,_TO_
 	Keep only the samples and context switches from _FROM_ on and before _TO_, in
-	seconds as *perf script* prints them. Either may be empty.
+	seconds as *perf script* prints them. Either may be empty. With both, the
+	result states that span, and our other tools take it for its length.
 
 *--map* [_PID_=]_FILE_
 	Also use this map, journal or jitdump, whoever owns it. Without _PID_ it

@@ -41,12 +41,11 @@ static int create_unnamed(struct output *out, mode_t mode)
 	return open(out->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
 }
 
-static int create_replacement(struct output *out, const char *path, const struct stat *old)
+static int create_replacement(struct output *out, const struct stat *old)
 {
 	int fd;
 
-	out->path = realpath(path, NULL);
-	if (!out->path || faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
+	if (!out->path || faccessat(AT_FDCWD, out->path, W_OK, AT_EACCESS) != 0)
 		return -1;
 	fd = create_unnamed(out, 0600);
 	if (fd < 0)
@@ -66,19 +65,22 @@ static bool names_a_descriptor(const char *path)
 	       span_starts(name, "/dev/fd/") || span_starts(name, "/proc/self/fd/");
 }
 
-static int open_destination(struct output *out, const char *path, mode_t mode)
+/* Only a link that was checked is followed, not one that has taken the file's place since. */
+static int open_destination(struct output *out, const char *path, bool is_link, mode_t mode)
 {
 	struct stat old;
 
 	if (file_is_standard(path))
 		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (stat(path, &old) != 0) {
+	if ((is_link ? stat : lstat)(path, &old) != 0) {
 		out->path = errno == ENOENT && *path ? strdup(path) : NULL;
 		return out->path ? create_unnamed(out, mode) : -1;
 	}
-	if (S_ISREG(old.st_mode) && !names_a_descriptor(path))
-		return create_replacement(out, path, &old);
-	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+	if (!S_ISREG(old.st_mode) || names_a_descriptor(path))
+		return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY |
+					  (is_link ? 0 : O_NOFOLLOW));
+	out->path = is_link ? realpath(path, NULL) : strdup(path);
+	return create_replacement(out, &old);
 }
 
 static bool is_live_map(const char *path)
@@ -94,13 +96,14 @@ static bool is_live_map(const char *path)
 	return fd >= 0 && file_has_writer(fd);
 }
 
-static bool may_replace(const char *path, struct error *err)
+static bool may_replace(const char *path, bool *is_link, struct error *err)
 {
 	struct stat link;
 
 	if (lstat(path, &link) != 0)
 		return true;
-	if (S_ISLNK(link.st_mode) && link.st_uid != 0 && link.st_uid != geteuid())
+	*is_link = S_ISLNK(link.st_mode);
+	if (*is_link && link.st_uid != 0 && link.st_uid != geteuid())
 		return error_set(err, "%s: will not write through another user's symbolic link",
 				 path);
 	if (!is_live_map(path))
@@ -112,11 +115,12 @@ static bool may_replace(const char *path, struct error *err)
 bool output_open(struct output *out, const char *path, mode_t mode, struct error *err)
 {
 	AUTO_CLOSE int fd = -1;
+	bool is_link = false;
 
 	*out = (struct output){ .name = file_is_standard(path) ? "standard output" : path };
-	if (!file_is_standard(path) && !may_replace(path, err))
+	if (!file_is_standard(path) && !may_replace(path, &is_link, err))
 		return false;
-	fd = open_destination(out, path, mode);
+	fd = open_destination(out, path, is_link, mode);
 	out->file = fd < 0 ? NULL : fdopen(fd, "w");
 	if (!out->file) {
 		error_errno(err, "cannot write %s", out->name);

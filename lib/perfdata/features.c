@@ -168,3 +168,19 @@ bool perf_feature_clock_pair(const struct perf_meta *meta, uint64_t *wall_ns, ui
 	       cursor_u32(&in, &clock, &ignored) && cursor_u64(&in, wall_ns, &ignored) &&
 	       cursor_u64(&in, clock_ns, &ignored);
 }
+
+bool perf_feature_span(const struct perf_meta *meta, uint64_t *from, uint64_t *to)
+{
+	struct cursor in = feature_cursor(meta, PERF_FEATURE_SAMPLE_TIME);
+	struct error ignored;
+
+	return cursor_u64(&in, from, &ignored) && cursor_u64(&in, to, &ignored);
+}
+
+bool perf_feature_set_span(struct perf_meta *meta, uint64_t from, uint64_t to, struct error *err)
+{
+	const uint64_t times[] = { from, to };
+
+	return perf_meta_set_feature(meta, PERF_FEATURE_SAMPLE_TIME,
+				     (struct span){ (const char *)times, sizeof(times) }, err);
+}

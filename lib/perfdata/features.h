@@ -23,4 +23,8 @@ bool perf_feature_add_build_id(struct perf_meta *meta, const char *path, const s
 /* One instant by the wall clock and by the recording's. Only `perf record -k` saves it. */
 bool perf_feature_clock_pair(const struct perf_meta *meta, uint64_t *wall_ns, uint64_t *clock_ns);
 
+/* The times between which the samples lie. perf gives those of the first and the last, if any. */
+bool perf_feature_span(const struct perf_meta *meta, uint64_t *from, uint64_t *to);
+bool perf_feature_set_span(struct perf_meta *meta, uint64_t from, uint64_t to, struct error *err);
+
 #endif

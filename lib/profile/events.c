@@ -103,6 +103,34 @@ bool events_add(struct events *events, const char *name, const struct perf_event
 	return vec_push(&events->all, event);
 }
 
+/* perf adds a dummy event after the others, if it is to start with sampling turned off. */
+bool events_match(const struct events *events, const struct perf_meta *meta)
+{
+	for (size_t i = 0; i < MAX(events->all.count, meta->events.count); i++) {
+		const struct perf_event *theirs =
+			i < meta->events.count ? meta->events.items[i] : NULL;
+		const bool has_ours =
+			i < events->all.count && events->all.items[i].kind != EVENT_DUMMY;
+
+		if (has_ours != (theirs && kind_of("", &theirs->attr) != EVENT_DUMMY) ||
+		    (has_ours && theirs->name &&
+		     !span_starts(span_of(events->all.items[i].name), theirs->name)))
+			return false;
+	}
+	return true;
+}
+
+void events_take_rates(struct events *events, const struct perf_meta *meta)
+{
+	for (size_t i = 0; i < MIN(events->all.count, meta->events.count); i++) {
+		struct event *event = &events->all.items[i];
+		const uint64_t interval = interval_of(event, &meta->events.items[i]->attr);
+
+		events->has_mixed_rates |= event->samples && event->interval != interval;
+		event->interval = interval;
+	}
+}
+
 static void list_events(const struct events *events, bool only_sampled, struct text *list)
 {
 	vec_for_each(event, &events->all)
@@ -140,10 +168,9 @@ size_t events_sampled(const struct events *events, const struct event **last)
 	size_t count = 0;
 
 	vec_for_each(event, &events->all) {
-		if (event->samples) {
+		if (event->samples || (!count && event->wanted && event->kind != EVENT_DUMMY))
 			*last = event;
-			count++;
-		}
+		count += event->samples != 0;
 	}
 	return count;
 }
@@ -165,9 +192,10 @@ static struct span unit_of(const struct event *event)
 
 struct span events_unit(const struct events *events)
 {
-	const struct event *one;
+	const struct event *one = NULL;
 
-	if (!events_sampled(events, &one))
+	events_sampled(events, &one);
+	if (!one)
 		return span_of("events");
 	vec_for_each(event, &events->all)
 		if (event->samples && !span_equal(unit_of(event), unit_of(one)))
@@ -219,6 +247,10 @@ void events_warn(const struct events *events, const char *input)
 		cli_warn("there are no samples");
 	if (sampled > 1)
 		warn_of_several(events);
+	if (events->has_mixed_rates)
+		cli_warn(
+			"the recordings have different rates, so lengths of time are inexact\n"
+			"  choose those of one rate with --time");
 	vec_for_each(event, &events->all) {
 		dumps |= event->samples && event->dumps_stack;
 		warn_of_cut_stacks(event);

@@ -5,8 +5,7 @@
 #include "lib/base/error.h"
 #include "lib/base/strset.h"
 #include "lib/base/text.h"
-
-#include <linux/perf_event.h>
+#include "lib/perfdata/meta.h"
 
 enum event_kind {
 	EVENT_COUNTER, /* cycles, page faults and the like */
@@ -36,6 +35,7 @@ struct event {
 struct events {
 	VEC(struct event) all;
 	struct strset names;
+	bool has_mixed_rates; /* among the recordings that gave samples */
 };
 
 void events_deinit(struct events *events);
@@ -44,13 +44,19 @@ void events_deinit(struct events *events);
 bool events_add(struct events *events, const char *name, const struct perf_event_attr *attr,
 		const char *wanted);
 
+/* Whether another recording has the same events. */
+bool events_match(const struct events *events, const struct perf_meta *meta);
+
+/* Call it at each recording's first wanted sample. */
+void events_take_rates(struct events *events, const struct perf_meta *meta);
+
 /* Fails, listing the events, if `wanted` has matched none. */
 bool events_check(const struct events *events, const char *wanted, struct error *err);
 
 /* Counts a sample whose stack has this many frames, and gives the event that it counts as. */
 uint32_t events_count_sample(struct events *events, size_t index, size_t depth);
 
-/* How many events have samples, and the last of them. */
+/* How many events have samples, and the last of them; or if none has, the last that is wanted. */
 size_t events_sampled(const struct events *events, const struct event **last);
 
 /* The unit of the weights of all sampled events, or "events" if they differ. */

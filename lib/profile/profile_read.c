@@ -154,11 +154,12 @@ static int compare_times(const void *left, const void *right)
 }
 
 /* Waits come in the order of their ends, and windows in the order in which they were given. */
-static void order_samples(struct profile *profile)
+static void order_samples(struct profile *profile, struct time_range span)
 {
 	bool sorted = true;
 
-	profile->start = profile->samples.count ? UINT64_MAX : 0;
+	profile->start = profile->samples.count && !span.to ? UINT64_MAX : span.from;
+	profile->end = span.to;
 	vec_for_each(sample, &profile->samples) {
 		uint64_t length =
 			profile->measure == MEASURE_OFF_CPU ? sample->weight : profile->interval;
@@ -243,6 +244,6 @@ int profile_read(struct profile *profile, const struct query *query)
 		error_nomem(&err);
 		return cli_fail(&err);
 	}
-	order_samples(profile);
+	order_samples(profile, filler.reading.span);
 	return status;
 }

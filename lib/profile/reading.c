@@ -48,19 +48,26 @@ static bool is_off_cpu(const struct reading *reading)
 
 static bool choose_events(struct reading *reading, const struct perf_meta *meta, struct error *err)
 {
-	bool same = meta->events.count == reading->events.all.count;
+	if (reading->events_chosen)
+		return events_match(&reading->events, meta) ||
+		       error_set(err, "its events are not those of the recording before it");
+	reading->events_chosen = true;
+	return weights_choose(&reading->weights, &reading->events, reading->query, meta,
+			      reading->one_measure, err);
+}
 
-	if (!reading->events_chosen) {
-		reading->events_chosen = true;
-		return weights_choose(&reading->weights, &reading->events, reading->query, meta,
-				      reading->one_measure, err);
-	}
-	for (size_t i = 0; same && i < meta->events.count; i++) {
-		const char *name = meta->events.items[i]->name;
+/* Samples do not show how long a window was, since an idle process has none. */
+static void note_span(struct reading *reading, const struct pass *pass)
+{
+	struct time_range own;
 
-		same = !name || span_starts(span_of(reading->events.all.items[i].name), name);
-	}
-	return same || error_set(err, "its events are not those of the recording before it");
+	if (!perf_feature_span(pass->meta, &own.from, &own.to) ||
+	    !time_range_overlap(pass->range, own.from, own.to))
+		return;
+	own.from = MAX(own.from, pass->range.from) + reading->to_wall;
+	own.to = MIN(own.to, pass->range.to) + reading->to_wall;
+	reading->span.from = reading->span.to ? MIN(reading->span.from, own.from) : own.from;
+	reading->span.to = MAX(reading->span.to, own.to);
 }
 
 /* As late as can be, since a pipe describes its events and its clock in its first records. */
@@ -79,6 +86,7 @@ static bool prepare(struct pass *pass, struct error *err)
 			      reading->has_wall_clock ? &reading->to_wall : NULL, &pass->range,
 			      err))
 		return error_prefix(err, "%s", perf_reader_name(pass->reader));
+	note_span(reading, pass);
 	reading->offcpu.sink = &reading->sink;
 	reading->offcpu.range = pass->range;
 	reading->offcpu.with_preempted = reading->query->with_preempted;
@@ -116,6 +124,8 @@ static bool take_sample(struct pass *pass, const struct perf_sample *sample, str
 		return true;
 	if (!symbolize(pass->symbolizer, sample, &stack, err))
 		return false;
+	if (!pass->had_samples)
+		events_take_rates(&reading->events, pass->meta);
 	pass->had_samples = true;
 	origin.event = events_count_sample(&reading->events, sample->event->index, stack.count);
 	if (!sink->keep(sink->context, &origin, &stack, &weighing.handle))

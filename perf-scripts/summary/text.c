@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#define DAY (86400 * NS_PER_SECOND)
 #define SHORT_ROWS 3
 #define TASK_STATES 3
 #define STATES_MAX 8
@@ -195,7 +196,7 @@ static void add_stall(struct text *out, const struct summary *summary, const str
 	size_t callers = 0;
 
 	text_printf(out, "%7" PRIu64 " ms at ", (stall->length + NS_PER_MS / 2) / NS_PER_MS);
-	add_time(out, profile, stall->start, false);
+	add_time(out, profile, stall->start, profile->end - profile->start > DAY);
 	text_printf(out, " in thread %" PRId32 "  ",
 		    (int32_t)profile->threads.items[stall->thread].tid);
 	add_name(out, profile->functions.items[stall->function]->name);

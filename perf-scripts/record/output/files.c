@@ -130,12 +130,12 @@ void files_close(struct files *files)
 	close_pointee(&files->lock);
 }
 
-uint64_t files_free_space(const struct files *files)
+uint64_t files_free_space(int parent)
 {
 	struct statvfs disk;
 
 	/* Some file systems, such as ramfs, have no size to give. */
-	if (fstatvfs(files->parent, &disk) != 0 || !disk.f_blocks)
+	if (fstatvfs(parent, &disk) != 0 || !disk.f_blocks)
 		return INT64_MAX;
 	return (uint64_t)disk.f_bavail * disk.f_frsize;
 }

@@ -47,7 +47,7 @@ void files_close(struct files *files);
 int files_lock(int parent, const char *name);
 
 /* Of the file system that holds them. */
-uint64_t files_free_space(const struct files *files);
+uint64_t files_free_space(int parent);
 
 /* The bytes in FILE, FILE.raw and FILE.perfmap. */
 uint64_t files_size(int parent, const struct file_names *names);

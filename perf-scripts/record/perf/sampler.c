@@ -11,7 +11,7 @@
 void sampler_choose(struct sampler *sampler)
 {
 	sampler->sampling = sampling_choose(sampler->settings, sampler->targets,
-					    files_free_space(sampler->files));
+					    files_free_space(sampler->files->parent));
 	if (sampler->events.count)
 		sampler->sampling.events = &sampler->events;
 }

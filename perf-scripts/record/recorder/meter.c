@@ -11,10 +11,16 @@
 #define COURTESY_FLOOR (256 * MIB)
 #define SYMBOL_FILES_ROOM (2 * MIB)
 
+uint64_t meter_floor(const struct settings *settings, uint64_t free)
+{
+	return settings->min_free ? MIN(settings->min_free, INT64_MAX)
+				  : MIN(free / 4, COURTESY_FLOOR);
+}
+
 bool meter_init(struct meter *meter, const struct settings *settings, const struct files *files,
 		const struct sampling *sampling, struct error *err)
 {
-	uint64_t free = files_free_space(files);
+	uint64_t free = files_free_space(files->parent);
 	/* perf empties its rings after it is told to stop. */
 	uint64_t rings = sampling->ring_size * (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 
@@ -23,9 +29,7 @@ bool meter_init(struct meter *meter, const struct settings *settings, const stru
 		.raw = -1,
 		.has_z = settings->perf.compression || sampling->compresses,
 		.has_pieces = settings->perf.several_files,
-		.floor = (settings->min_free ? MIN(settings->min_free, INT64_MAX)
-					     : MIN(free / 4, COURTESY_FLOOR)) +
-			 rings + SYMBOL_FILES_ROOM,
+		.floor = meter_floor(settings, free) + rings + SYMBOL_FILES_ROOM,
 		.shrink = sampling->stack_dump >= 8 * KIB ? 8 : 1,
 		.free_at_start = free,
 		.free_before = free,
@@ -65,7 +69,7 @@ void meter_deinit(struct meter *meter)
 /* Judged by the disk rather than by one file: there may be several, and other writers. */
 bool meter_has_room(struct meter *meter, struct error *err)
 {
-	uint64_t free = files_free_space(meter->files);
+	uint64_t free = files_free_space(meter->files->parent);
 	uint64_t written = meter->free_at_start - MIN(free, meter->free_at_start);
 	uint64_t last_step = meter->free_before - MIN(free, meter->free_before);
 	struct stat raw;

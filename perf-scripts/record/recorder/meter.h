@@ -20,6 +20,9 @@ struct meter {
 	bool has_pieces, has_z;
 };
 
+/* The space to leave on a disk that has this much free. */
+uint64_t meter_floor(const struct settings *settings, uint64_t free);
+
 /* Fails if there is no room to begin. */
 bool meter_init(struct meter *meter, const struct settings *settings, const struct files *files,
 		const struct sampling *sampling, struct error *err);

@@ -344,7 +344,7 @@ int recorder_run(const struct recorder_job *job)
 
 	targets_deinit(&recorder.targets);
 	if (recorded)
-		archive_save_binaries(&recorder.archive, files_free_space(job->files) / 2);
+		archive_save_binaries(&recorder.archive, files_free_space(job->files->parent) / 2);
 	archive_deinit(&recorder.archive);
 	process_close(&recorder.front);
 	give_files(job->files);

@@ -99,7 +99,8 @@ bool command_meet(struct command *command, struct error *err)
 
 void command_release(struct command *command)
 {
-	command->released = send(command->channel, "", 1, MSG_NOSIGNAL) == 1;
+	if (!command->released)
+		command->released = send(command->channel, "", 1, MSG_NOSIGNAL) == 1;
 }
 
 static bool has_signal(const struct process *process, const char *set, int signal)

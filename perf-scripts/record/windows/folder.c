@@ -40,6 +40,11 @@ static void remember(struct window_folder *folder, const struct file_names *name
 		(void)vec_push(&folder->kept, window);
 }
 
+static bool has_entry(const struct window_folder *folder, const char *path)
+{
+	return faccessat(folder->fd, basename(path), F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 static bool is_ours(const struct file_names *names)
 {
 	CLEANUP(bundle_close) struct bundle bundle = { 0 };
@@ -51,7 +56,10 @@ static bool is_ours(const struct file_names *names)
 	       bundle_has(&bundle, bundle_window_mark());
 }
 
-/* A window whose raw file is still there was resolved just before a kill, or not at all. */
+/*
+ * A window whose raw file is still there was resolved just before a kill, or not at all. One that
+ * has neither file has been compressed or renamed by the user, and still needs its folder.
+ */
 static void adopt(struct window_folder *folder, const char *entry)
 {
 	CLEANUP(bundle_close) struct bundle bundle = { 0 };
@@ -62,7 +70,7 @@ static void adopt(struct window_folder *folder, const char *entry)
 	snprintf(name, sizeof(name), "%.*s", (int)strlen(NAME_PATTERN), entry);
 	if (!name_window(folder, name, &names, &ignored) || !is_ours(&names))
 		return;
-	if (faccessat(folder->fd, name, F_OK, AT_SYMLINK_NOFOLLOW) != 0) {
+	if (!has_entry(folder, names.resolved) && has_entry(folder, names.raw)) {
 		files_remove(folder->fd, &names);
 		return;
 	}
@@ -112,14 +120,12 @@ static bool open_folder(struct window_folder *folder, struct error *err)
 	       error_set(err, "%s/" STORE_NAME ": it is another user's", folder->path);
 }
 
-bool window_folder_open(struct window_folder *folder, const struct settings *settings,
-			struct error *err)
+bool window_folder_open(struct window_folder *folder, const char *path,
+			const struct window_choices *limits, struct error *err)
 {
 	AUTO_CLOSEDIR DIR *entries = NULL;
 
-	*folder = (struct window_folder){
-		.path = settings->output, .limits = &settings->windows, .fd = -1, .store = -1
-	};
+	*folder = (struct window_folder){ .path = path, .limits = limits, .fd = -1, .store = -1 };
 	if (!open_folder(folder, err)) {
 		close_pointee(&folder->fd);
 		return error_hint(err, "name another folder with -o");
@@ -142,11 +148,23 @@ void window_folder_close(struct window_folder *folder)
 	vec_deinit(&folder->kept);
 }
 
-bool window_folder_stage(const struct window_folder *folder, struct files *files, struct error *err)
+/* After an incident, people move the folder away to keep it. */
+static bool follow_path(struct window_folder *folder, struct error *err)
+{
+	struct stat held, named;
+
+	if (fstat(folder->fd, &held) == 0 && stat(folder->path, &named) == 0 &&
+	    file_is_same(&held, &named))
+		return true;
+	window_folder_close(folder);
+	return window_folder_open(folder, folder->path, folder->limits, err);
+}
+
+bool window_folder_stage(struct window_folder *folder, struct files *files, struct error *err)
 {
 	struct file_names names;
 
-	if (!name_window(folder, STAGED_NAME, &names, err) ||
+	if (!follow_path(folder, err) || !name_window(folder, STAGED_NAME, &names, err) ||
 	    !files_stage(files, names.resolved, err))
 		return false;
 	if (bundle_save(&files->bundle, bundle_window_mark(), span_of(""), err))

@@ -20,14 +20,13 @@ struct window_folder {
 };
 
 /* Makes and locks it, finds the windows of earlier runs, and removes those that were cut off. */
-bool window_folder_open(struct window_folder *folder, const struct settings *settings,
-			struct error *err);
+bool window_folder_open(struct window_folder *folder, const char *path,
+			const struct window_choices *limits, struct error *err);
 /* Safe on all zeroes. */
 void window_folder_close(struct window_folder *folder);
 
 /* Makes the files of the next window, which has no name yet. */
-bool window_folder_stage(const struct window_folder *folder, struct files *files,
-			 struct error *err);
+bool window_folder_stage(struct window_folder *folder, struct files *files, struct error *err);
 
 /* Names them after the present time. */
 bool window_folder_publish(struct window_folder *folder, struct files *files, struct error *err);

@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-struct window *window_start(const struct settings *settings, const struct window_folder *folder,
+struct window *window_start(const struct settings *settings, struct window_folder *folder,
 			    const struct targets *targets, pid_t command, struct error *err)
 {
 	struct window *window = calloc(1, sizeof(*window));
@@ -13,7 +13,6 @@ struct window *window_start(const struct settings *settings, const struct window
 		.settings = settings,
 		.arguments = { .front = getpid(), .command = command, .preload_folder = "" },
 		.targets = targets,
-		.store = folder->store,
 	};
 
 	if (!window) {
@@ -22,6 +21,7 @@ struct window *window_start(const struct settings *settings, const struct window
 	}
 	job.files = &window->files;
 	if (window_folder_stage(folder, &window->files, err)) {
+		job.store = folder->store;
 		if (recorder_process_start(&window->recorder, &job, NULL, err))
 			return window;
 		files_discard(&window->files);
@@ -59,16 +59,15 @@ void window_end(struct window *window, uint64_t to)
 	recorder_process_stop(&window->recorder);
 }
 
-static void skip(struct window *window, const struct window_folder *folder)
+static void skip(struct window *window)
 {
 	cli_warn("%s: this window could not be resolved, and is skipped",
 		 window->files.names.resolved);
-	files_remove(folder->fd, &window->files.names);
+	files_remove(window->files.parent, &window->files.names);
 	window->state = WINDOW_SKIPPED;
 }
 
-static void start_resolving(struct window *window, const struct settings *settings,
-			    const struct window_folder *folder)
+static void start_resolving(struct window *window, const struct settings *settings)
 {
 	CLEANUP(words_deinit) struct words words = { 0 };
 	struct error err;
@@ -82,7 +81,7 @@ static void start_resolving(struct window *window, const struct settings *settin
 		&err);
 	if (window->resolver < 0) {
 		cli_report(&err);
-		skip(window, folder);
+		skip(window);
 	}
 }
 
@@ -97,11 +96,11 @@ void window_work(struct window *window, const struct settings *settings,
 			files_discard(&window->files);
 	}
 	if (window->state == WINDOW_RECORDED && may_resolve)
-		start_resolving(window, settings, folder);
+		start_resolving(window, settings);
 	if (!child_poll(&window->resolver, &status))
 		return;
 	if (status != STATUS_DONE && status != STATUS_PARTIAL) {
-		skip(window, folder);
+		skip(window);
 		return;
 	}
 	window_folder_keep(folder, &window->files);

@@ -28,7 +28,7 @@ struct window {
 };
 
 /* Starts a recorder on the targets as they are now. `command` is its PID, or 0. NULL on failure. */
-struct window *window_start(const struct settings *settings, const struct window_folder *folder,
+struct window *window_start(const struct settings *settings, struct window_folder *folder,
 			    const struct targets *targets, pid_t command, struct error *err);
 void window_free(struct window *window);
 

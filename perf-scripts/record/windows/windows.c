@@ -4,6 +4,7 @@
 #include "lib/base/file.h"
 #include "lib/cli/message.h"
 #include "perf-scripts/record/perf/option_warnings.h"
+#include "perf-scripts/record/recorder/meter.h"
 #include "perf-scripts/record/session/control.h"
 #include "perf-scripts/record/targets/selection.h"
 #include "perf-scripts/record/windows/exec_queue.h"
@@ -204,7 +205,7 @@ static void record_windows(struct run *run)
 			look_for_targets(run, now);
 		check_for_end(run);
 		for (size_t i = 0; run->control.wants_end && i < run->count; i++)
-			window_end(run->open[i], 0);
+			window_end(run->open[i], monotonic_ns());
 		tend_windows(run);
 		if (is_time_to_start(run, now))
 			start_window(run, now);
@@ -240,8 +241,9 @@ static bool find_targets(struct run *run, struct error *err)
 	return true;
 }
 
-int windows_run(const struct settings *settings)
+int windows_run(const struct settings *given)
 {
+	struct settings own = *given, *settings = &own;
 	struct run run = {
 		.settings = settings,
 		.selection = { .settings = settings },
@@ -251,8 +253,11 @@ int windows_run(const struct settings *settings)
 	struct error err;
 
 	if (control_init(&run.control, settings, &err) &&
-	    window_folder_open(&run.folder, settings, &err) && find_targets(&run, &err)) {
+	    window_folder_open(&run.folder, settings->output, &settings->windows, &err) &&
+	    find_targets(&run, &err)) {
 		warn_of_options(settings, &run.targets);
+		/* A floor that each window chose anew would sink with the free space. */
+		settings->min_free = meter_floor(settings, files_free_space(run.folder.fd));
 		/* An earlier run with a higher limit may have filled the disk. */
 		window_folder_prune(&run.folder);
 		record_windows(&run);

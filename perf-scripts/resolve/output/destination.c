@@ -68,15 +68,6 @@ static bool name_output(struct destination *destination, const struct options *o
 	return true;
 }
 
-static bool is_input(const struct options *options, const struct stat *file)
-{
-	struct stat input;
-	int result = strcmp(options->input, "-") == 0 ? fstat(STDIN_FILENO, &input)
-						      : stat(options->input, &input);
-
-	return result == 0 && file_is_same(&input, file);
-}
-
 /* Only a file that the user named, or an earlier result of this very input, may be lost. */
 static bool may_replace(const char *path, const struct options *options)
 {
@@ -94,7 +85,7 @@ static bool plan_keeping(struct destination *destination, const struct options *
 		error_set(err, "%s: will not replace a kept original", destination->path);
 		return error_hint(err, "name another file with -o");
 	}
-	destination->in_place = is_input(options, &old);
+	destination->in_place = file_is_same(&destination->input, &old);
 	if (!destination->in_place && may_replace(destination->path, options))
 		return true;
 	destination->replaces_folder = S_ISDIR(old.st_mode);
@@ -107,6 +98,10 @@ bool destination_plan(struct destination *destination, const struct options *opt
 		      struct error *err)
 {
 	*destination = (struct destination){ .fd = -1 };
+	if (file_is_standard(options->input))
+		fstat(STDIN_FILENO, &destination->input);
+	else
+		stat(options->input, &destination->input);
 	if (!name_output(destination, options))
 		return error_errno(err, "cannot name the output");
 	vec_for_each(map, &options->maps)
@@ -129,6 +124,18 @@ void destination_spare_older(struct destination *destination, bool loses_some)
 	}
 }
 
+/* A file that is replaced keeps its owner. That may be a stranger who made it, to get the result.
+ */
+static bool keep_from_strangers(const struct destination *destination)
+{
+	struct stat file;
+
+	return fstat(destination->fd, &file) == 0 &&
+	       (file.st_uid == geteuid() || file.st_uid == destination->input.st_uid ||
+		(fchown(destination->fd, geteuid(), getegid()) == 0 &&
+		 fchmod(destination->fd, 0600) == 0));
+}
+
 bool destination_open(struct destination *destination, struct error *err)
 {
 	if (destination->replaces_folder) {
@@ -148,7 +155,8 @@ bool destination_open(struct destination *destination, struct error *err)
 		return destination->fd >= 0;
 	}
 	destination->fd = fcntl(fileno(destination->output.file), F_DUPFD_CLOEXEC, 0);
-	return destination->fd >= 0 || error_errno(err, "cannot write %s", destination->path);
+	return keep_from_strangers(destination) ||
+	       error_errno(err, "cannot write %s", destination->path);
 }
 
 static bool copy_records(struct perf_reader *reader, struct perf_writer *writer, struct error *err)

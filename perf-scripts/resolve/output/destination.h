@@ -6,6 +6,8 @@
 #include "lib/perfdata/meta.h"
 #include "perf-scripts/resolve/options.h"
 
+#include <sys/stat.h>
+
 struct destination {
 	char *path;	/* as the user would name it; "-" is standard output */
 	char *original; /* where what is at `path` now will be kept, or NULL */
@@ -18,7 +20,8 @@ struct destination {
 	bool is_stream; /* it cannot seek, so it gets perf's pipe form */
 	char *staging;	/* the output's name until a --threads folder is out of the way */
 	struct output output;
-	int fd; /* what to write the file form to */
+	struct stat input; /* zeroes if it is missing */
+	int fd;		   /* what to write the file form to */
 };
 
 /* Works out the names, and touches nothing. Deinit it also after a failure. */

@@ -1,5 +1,6 @@
 #include "perf-scripts/resolve/rewrite/rewrite.h"
 
+#include "lib/perfdata/features.h"
 #include "lib/perfdata/synth.h"
 #include "perf-scripts/resolve/output/publish.h"
 #include "perf-scripts/resolve/rewrite/sample.h"
@@ -235,6 +236,10 @@ bool rewrite_recording(struct resolve_input *input, const struct rewrite_to *to,
 	rewrite->editor.renews =
 		input->options->view != VIEW_ALL || symbolizer_has_moved(input->symbolizer);
 	if (!publisher_init(&rewrite->publisher, input->symbolizer, to->folder_of, to->like, err))
+		return false;
+	if (input->options->from && input->options->until &&
+	    !perf_feature_set_span(&rewrite->publisher.meta, input->options->from,
+				   input->options->until, err))
 		return false;
 	rewrite->writer =
 		perf_writer_new(to->fd, to->name, PERF_FORM_FILE, &rewrite->publisher.meta, err);
