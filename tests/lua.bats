@@ -70,7 +70,9 @@ is_chain() { holds "$(percent "^$CHAIN [0-9]+\$") >= 99"; }
 		contains "$output" 'Lua:wait_for_reply parked.lua:3;Lua:coroutine.yield 10'
 		contains "$(perfmap-lua "$PID")" ' Lua:~nap parked.lua:11'
 	done
-	with_tracefs perfmap-record -q --off-cpu -p "$PID" -- sleep 0.5
+	# It starts children, whose exits must not end the walking, and which are recorded too.
+	run -0 with_tracefs perfmap-record -q --off-cpu -p "$PID" -- sleep 0.5
+	[ -z "$output" ]
 	contains "$(perfmap-summary --pid "$PID" --json | jq '.functions[0].name')" Lua:nap
 }
 

@@ -77,7 +77,7 @@ ask() {
 		contains "$map" "Lua:~lib/odd name.lua:11"
 		contains "$map" "Lua:~lib/odd name.lua:12"
 		contains "$map" "Lua:~on_stack script:1"
-		contains "$map" 'Lua:~from_text [string "return function() -- no name was given..."]:2'
+		contains "$map" 'Lua:~from_text [string "return function() -- no name was given..." 549a3b]:2'
 		contains "$map" "Lua:~stripped bytecode:0"
 		contains "$map" "Lua:~nameless ?:0"
 		contains "$map" 'Lua:~hostile tab\x09here\x0anewline:1'

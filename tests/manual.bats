@@ -69,6 +69,11 @@ scene_lua() {
 	SHOWS='Lua:round ratio.lua:21;Lua:heavy'
 }
 
+scene_stuck_lua() {
+	scene_lua
+	SHOWS='^ *Lua:round ratio.lua'
+}
+
 scene_plain_lua() {
 	start_ready lua5.4 "$WORKLOADS/puc/chain.lua"
 	SHOWS='Lua:\(heavy\|serve\)'

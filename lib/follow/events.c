@@ -6,6 +6,7 @@
 
 #include <bpf/bpf.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -235,6 +236,60 @@ static bool find_walkers(struct events *events, const struct process *perf, stru
 	return has_walkers(events) || attach_dispatchers(events, err);
 }
 
+/* Opens an event of our own on that event's tracepoint. Only one that has a program tells which. */
+static void open_twins(int event, struct events *out)
+{
+	CLEANUP(globfree) glob_t found = { 0 };
+	char name[NAME_MAX], pattern[PATH_MAX];
+	__u32 size = sizeof(name), program, type;
+	__u64 offset, address;
+
+	if (bpf_task_fd_query(getpid(), event, 0, name, &size, &program, &type, &offset,
+			      &address) ||
+	    type != BPF_FD_TYPE_TRACEPOINT)
+		return;
+	snprintf(pattern, sizeof(pattern), "/sys/kernel/{,debug/}tracing/events/*/%s/id", name);
+	glob(pattern, GLOB_BRACE, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT,
+						.size = sizeof(attr),
+						.disabled = true };
+		CLEANUP(text_deinit) struct text id = { 0 };
+		AUTO_CLOSE int file = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC), twin = -1;
+
+		if (file >= 0 && file_read_all(file, KIB, &id)) {
+			attr.config = strtoull(text_string(&id), NULL, 10);
+			twin = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
+					    PERF_FLAG_FD_CLOEXEC);
+		}
+		if (twin >= 0 && vec_push(&out->descriptors, twin))
+			take_fd(&twin);
+	}
+}
+
+/*
+ * From Linux 6.10 on, a new thread or child inherits an event's program, and takes it off the
+ * tracepoint when it exits. So our walker moves to events that nothing inherits.
+ */
+static void move_to_twins(struct events *events)
+{
+	CLEANUP(close_descriptors) struct events twins = { .walkers = { -1, -1, -1 } };
+	struct error ignored;
+
+	vec_for_each(event, &events->descriptors)
+		open_twins(*event, &twins);
+	if (!twins.descriptors.count ||
+	    !vec_reserve(&events->descriptors,
+			 events->descriptors.count + twins.descriptors.count) ||
+	    !attach_dispatcher(&twins, EVENT_TRACEPOINT, &ignored) || !has_walkers(&twins))
+		return;
+	close_pointee(&events->walkers[EVENT_TRACEPOINT]);
+	events->walkers[EVENT_TRACEPOINT] = twins.walkers[EVENT_TRACEPOINT];
+	while (twins.descriptors.count)
+		events->descriptors.items[events->descriptors.count++] =
+			twins.descriptors.items[--twins.descriptors.count];
+}
+
 bool events_join(struct events *events, const struct process *perf, struct error *err)
 {
 	*events = (struct events){ .walkers = { -1, -1, -1 }, .socket = -1 };
@@ -245,6 +300,8 @@ bool events_join(struct events *events, const struct process *perf, struct error
 			return err->code != EPERM && error_prefix(err, "%d", perf->pid);
 		sleep_ns(RETRY_NS);
 	}
+	if (events->walkers[EVENT_TRACEPOINT] >= 0)
+		move_to_twins(events);
 	return listen(events->socket, SOMAXCONN) == 0 || error_errno(err, "listen");
 }
 

@@ -240,12 +240,14 @@ static uint64_t choose_tick(const struct recorder *recorder, uint64_t now)
 
 static void watch(struct recorder *recorder)
 {
-	uint64_t ticks_before = targets_cpu_ticks(&recorder->targets), elapsed;
 	bool hint_is_due = !recorder->targets.follow && !recorder->continues;
+	struct parents parents = { 0 };
 	bool goes_on = true;
 
+	if (hint_is_due)
+		report_note_parents(&parents, &recorder->targets);
 	while (goes_on) {
-		uint64_t before = monotonic_ns(), work;
+		uint64_t before = monotonic_ns(), work, elapsed;
 
 		goes_on = tend(recorder);
 		work = monotonic_ns() - before;
@@ -255,10 +257,11 @@ static void watch(struct recorder *recorder)
 					   LONGEST_TICK));
 		elapsed = monotonic_ns() - recorder->meter.began;
 		if (hint_is_due && (!goes_on || elapsed > 2 * NS_PER_SECOND)) {
-			report_idle_parents(&recorder->targets, ticks_before, elapsed);
+			report_idle_parents(&recorder->targets, &parents, elapsed);
 			hint_is_due = false;
 		}
 	}
+	vec_deinit(&parents.children);
 	meter_stop(&recorder->meter);
 }
 

@@ -34,7 +34,7 @@ void report_start(const struct settings *settings, const struct targets *targets
 		cli_say("recording %s until Ctrl-C", text_string(&list));
 }
 
-uint64_t targets_cpu_ticks(const struct targets *targets)
+static uint64_t cpu_ticks(const struct targets *targets)
 {
 	CLEANUP(text_deinit) struct text stat = { 0 };
 	uint64_t total = 0, user, system;
@@ -48,12 +48,31 @@ uint64_t targets_cpu_ticks(const struct targets *targets)
 	return total;
 }
 
-void report_idle_parents(const struct targets *targets, uint64_t ticks_before, uint64_t elapsed)
+void report_note_parents(struct parents *out, const struct targets *targets)
+{
+	struct error ignored;
+
+	out->ticks = cpu_ticks(targets);
+	vec_for_each(target, &targets->all)
+		process_children(&target->process, &out->children, &ignored);
+}
+
+/* A child that came after perf had started has inherited its events. */
+static bool is_stranger(const struct parents *before, const struct targets *targets, pid_t child)
+{
+	vec_for_each(known, &before->children)
+		if (*known == child)
+			return child != targets->self && !targets_find(targets, child);
+	return false;
+}
+
+void report_idle_parents(const struct targets *targets, const struct parents *before,
+			 uint64_t elapsed)
 {
 	uint64_t elapsed_ticks = elapsed * (uint64_t)sysconf(_SC_CLK_TCK) / NS_PER_SECOND;
 	struct error ignored;
 
-	if (targets_cpu_ticks(targets) > ticks_before + elapsed_ticks / 20 + 1)
+	if (cpu_ticks(targets) > before->ticks + elapsed_ticks / 20 + 1)
 		return;
 	vec_for_each(target, &targets->all) {
 		AUTO_FREE struct pids children = { 0 };
@@ -61,7 +80,7 @@ void report_idle_parents(const struct targets *targets, uint64_t ticks_before, u
 
 		process_children(&target->process, &children, &ignored);
 		vec_for_each(child, &children)
-			strangers += *child != targets->self && !targets_find(targets, *child);
+			strangers += is_stranger(before, targets, *child);
 		if (strangers)
 			cli_warn(
 				"%d only waits for its children, which are not being recorded\n"
