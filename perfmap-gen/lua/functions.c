@@ -14,6 +14,8 @@ static void forget(struct functions *functions)
 		proto_deinit(&known->proto);
 	vec_deinit(&functions->all);
 	u64map_deinit(&functions->by_identity);
+	u64map_deinit(&functions->by_definition);
+	strset_deinit(&functions->names);
 }
 
 void functions_deinit(struct functions *functions)
@@ -27,6 +29,34 @@ static void write_function(const struct known *known, struct span name, struct n
 	luastack_add_function(numbering->out,
 			      &(struct luastack_function){ known->number, known->proto.first_line,
 							   name, text_span(&known->proto.chunk) });
+}
+
+/* The same each time that one text is loaded. */
+static uint64_t definition_of(const struct proto *proto)
+{
+	const struct span lines = { (const char *)proto->lines,
+				    proto->code_size * sizeof(*proto->lines) };
+
+	return hash_u64(hash_bytes(text_span(&proto->chunk)) + proto->first_line) ^
+	       hash_bytes(lines);
+}
+
+static void note_name(struct functions *functions, const struct known *known, struct span name)
+{
+	uint32_t id;
+
+	if (known->definition && strset_intern(&functions->names, name, &id))
+		u64map_set(&functions->by_definition, known->definition, id);
+}
+
+/* A file that is loaded for each request is gone before most searches, but not before all. */
+static struct span name_of_twin(const struct functions *functions, const struct known *known)
+{
+	const uint64_t *id = known->definition
+				     ? u64map_find(&functions->by_definition, known->definition)
+				     : NULL;
+
+	return id ? strset_get(&functions->names, (uint32_t)*id) : span_of("");
 }
 
 static bool is_alive(struct reader *reader, const struct walker_call *call)
@@ -54,6 +84,9 @@ const struct known *functions_get(struct functions *functions, struct reader *re
 		known.searches = SEARCHES_MAX;
 		text_add(&known.proto.chunk, span_of("=?"));
 	}
+	/* Without lines, two functions of one size would pass for each other. */
+	if (proto_line(&known.proto, known.proto.code + LUA_INSTRUCTION_SIZE) & ~LINE_IS_CALL)
+		known.definition = definition_of(&known.proto);
 	if (!vec_reserve(&functions->all, functions->all.count + 1) ||
 	    !u64map_set(&functions->by_identity, key, functions->all.count)) {
 		proto_deinit(&known.proto);
@@ -79,12 +112,16 @@ void functions_name(struct functions *functions, struct reader reader, struct nu
 	vec_for_each(known, &functions->all) {
 		struct span name = naming_find(&naming, known->call.function);
 
-		if (known->searches++ >= SEARCHES_MAX)
+		if (known->has_name)
 			continue;
-		if (name.size && is_alive(&reader, &known->call)) {
+		if (name.size && is_alive(&reader, &known->call))
+			note_name(functions, known, name);
+		else
+			name = name_of_twin(functions, known);
+		known->has_name = name.size;
+		if (name.size)
 			write_function(known, name, numbering);
-			known->searches = SEARCHES_MAX;
-		}
-		functions->wants_names |= known->searches < SEARCHES_MAX;
+		else
+			functions->wants_names |= ++known->searches < SEARCHES_MAX;
 	}
 }

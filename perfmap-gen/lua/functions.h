@@ -7,8 +7,10 @@
 struct known {
 	struct walker_call call; /* in which it was first met */
 	struct proto proto;	 /* empty for a C function */
+	uint64_t definition;	 /* a hash, or 0 */
 	uint32_t number;
 	uint32_t searches; /* for its name */
+	bool has_name;
 };
 
 /* The file of stacks, which all processes share. */
@@ -20,8 +22,10 @@ struct numbering {
 /* All zeroes is an empty one. */
 struct functions {
 	VEC(struct known) all;
-	struct u64map by_identity; /* to an index in `all` */
-	VEC(uint64_t) globals;	   /* of the states that they ran in */
+	struct u64map by_identity;   /* to an index in `all` */
+	struct u64map by_definition; /* to a number in `names` */
+	struct strset names;
+	VEC(uint64_t) globals; /* of the states that they ran in */
 	bool wants_names;
 };
 
