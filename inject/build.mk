@@ -64,4 +64,5 @@ stress: $(B)/bin/perfmap-inject $(B)/tests/fake-node-glibc
 	PERFMAP_BUILD=$(abspath $(B)) tests/stress/repeat $(STRESS_REPEATS)
 	PERFMAP_BUILD=$(abspath $(B)) tests/stress/run $(STRESS_CYCLES) $(STRESS_KILLS)
 
-tidy/inject/ptrace/arm64/call.c: TIDY_FLAGS = --target=aarch64-linux-gnu
+tidy/inject/ptrace/arm64/call.c: TIDY_FLAGS = --target=aarch64-linux-gnu \
+	-isystem /usr/aarch64-linux-gnu/include

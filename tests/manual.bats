@@ -45,6 +45,7 @@ scene_stalls() {
 	MOMENT=1.5
 }
 
+# shellcheck disable=SC2016
 scene_garbage() {
 	start_ready node -e 'console.log("ready"); const kept = [];
 		(function makeRows() { for (let i = 0; ; i++) kept[i % 4e5] = { label: `row ${i}` } })()'

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # perfmap-push, against a stand-in for Pyroscope on loopback.
 # bats file_tags=file
-# shellcheck disable=SC2154
+# shellcheck disable=SC2030,SC2031,SC2154
 
 load helpers
 load fold

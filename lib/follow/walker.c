@@ -71,8 +71,9 @@ static bool choose_programs(const struct walker *walker)
 static bool load(struct walker *walker, struct span image, struct error *err)
 {
 	AUTO_FREE char *log = calloc(1, VERIFIER_LOG_BYTES + 1);
-	LIBBPF_OPTS(bpf_object_open_opts, options, .kernel_log_buf = log,
-		    .kernel_log_size = VERIFIER_LOG_BYTES);
+	const struct bpf_object_open_opts options = { .sz = sizeof(options),
+						      .kernel_log_buf = log,
+						      .kernel_log_size = VERIFIER_LOG_BYTES };
 	const bool is_verbose = getenv("PERFMAP_BPF_LOG");
 
 	if (!log)

@@ -203,7 +203,7 @@ static bool name_scripts(struct profile *profile)
 		if (script)
 			leads[sample->thread] += script == thread->script ? 1 : -1;
 	}
-	return leads;
+	return leads != NULL;
 }
 
 static bool describe(struct profile *profile, const struct reading *reading)

@@ -26,7 +26,7 @@ static struct span without_return_type(struct span name)
 		if (!depth &&
 		    span_starts(span_between(name.data + at, name.data + name.size), "operator"))
 			break;
-		depth += !!memchr("<([{", name.data[at], 4) - !!memchr(">)]}", name.data[at], 4);
+		depth += !!strchr("<([{", name.data[at]) - !!strchr(">)]}", name.data[at]);
 		if (!depth && name.data[at] == ' ' && name.data[at + 1] != '<')
 			start = at + 1;
 	}

@@ -9,7 +9,8 @@
 static void fold(int fd, enum weight weight, enum view view)
 {
 	const struct query query = { .weight = weight, "weight", .with_preempted = true };
-	CLEANUP(fold_sink_deinit) struct fold_sink sink = { .folded.roots = ROOTS_BOTH, view };
+	CLEANUP(fold_sink_deinit)
+	struct fold_sink sink = { .folded.roots = ROOTS_BOTH, .view = view };
 	CLEANUP(reading_deinit) struct reading reading = { &query, .sink = fold_sink(&sink) };
 	struct perf_reader *reader;
 	struct error err;

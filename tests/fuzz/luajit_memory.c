@@ -3,6 +3,7 @@
  * and without, and takes its input as a list of changes to the pages that are read. The rest of the
  * input stands for a record of the walker's, which comes from the same memory.
  */
+#include "perfmap-gen/luajit/discover/look.h"
 #include "perfmap-gen/luajit/follow/journal.h"
 #include "perfmap-gen/luajit/follow/stacks.h"
 #include "tests/fuzz/fuzz.h"
@@ -104,19 +105,14 @@ static pid_t start(const char *program)
 static void copy_image(struct image *image, const char *program)
 {
 	const struct settings settings = { .max_bytes = UINT64_MAX, .timeout = UINT64_MAX };
-	CLEANUP(target_close) struct target target = { 0 };
+	CLEANUP(look_deinit) struct look look = { 0 };
 	CLEANUP(model_deinit) struct model model = { 0 };
 	const pid_t pid = start(program);
 	struct error err;
 
-	if (target_open(&target, pid, &settings, &err) &&
-	    survey_begin(&target.survey, &target.model, &target.process, true, &err)) {
-		image->live = remote_source(&target.remote);
-		target_look(&target, &memory);
-		while (survey_step(&target.survey, &target.model, &target.remote, &memory))
-			;
-	}
-	vec_for_each(vm, &target.model.vms) {
+	if (look_open(&look, pid, &settings, &err) && look_around(&look, &err))
+		image->live = remote_source(look.target.remote);
+	vec_for_each(vm, &look.target.model.vms) {
 		image->vm = vm->at;
 		read_all(image, &model);
 	}
@@ -158,7 +154,8 @@ static void search(const struct image *image, struct model *model, size_t page)
 static void publish(struct model *model, const uint8_t *data, size_t size)
 {
 	static struct walker_stack record;
-	struct stacks stacks = { 0 };
+	CLEANUP(log_close) struct log log = { 0 };
+	struct stack_writer stacks = { .out = &log.pending };
 
 	memset(&record, 0, sizeof(record));
 	record.count = (uint32_t)MIN(size / 2, WALKER_MAX_ENTRIES);
@@ -166,11 +163,10 @@ static void publish(struct model *model, const uint8_t *data, size_t size)
 	for (size_t i = 0; i < record.count; i++)
 		record.entries[i] = (struct walker_entry){ data[2 * i], data[2 * i + 1] / 8 % 3,
 							   data[2 * i + 1] % 8 };
-	stacks_add(&stacks, model, &record);
-	stacks_add_changes(&stacks, model);
-	lua_journal_add_changes(&stacks.log, model, 1);
+	stacks_write_sample(&stacks, model, &record);
+	stacks_write_changes(&stacks, model);
+	lua_journal_add_changes(&log, model, 1);
 	model_clear_changes(model);
-	log_close(&stacks.log);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -168,8 +168,8 @@ static void what_the_standard_allows_is_read(void)
 		    ",\"sourcesContent\":[\"\\ud83d \\ude00\\ud83d\\ud83d\\ude00\\\\ud83d\"]"),
 		MAP("\"names\":[\"total\"],\"mappings\":\"yggggggggggAASSA\""),
 		MAP(NAMED_TOTAL ",\"x_built\":123456789012345678901234567890"),
-		"{\"version\":3,\"sources\":[null,\"a.ts\"],\"sourcesContent\":[null,null],"
-		"\"names\":[\"total\"],\"mappings\":\"AAAA,SCSSA\"}",
+		("{\"version\":3,\"sources\":[null,\"a.ts\"],\"sourcesContent\":[null,null],"
+		 "\"names\":[\"total\"],\"mappings\":\"AAAA,SCSSA\"}"),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++) {

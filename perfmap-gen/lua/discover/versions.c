@@ -22,7 +22,7 @@
 
 static const struct version versions[] = {
 	{
-		510, OLD_FOR_ERROR,
+		510, .message = OLD_FOR_ERROR,
 		.calls = { .global = 32, .call = 40, .base_call = 80, .error_jump = 168, .thread_pc = 48,
 			   .global_to_main = -184, .call_function = 8, .call_pc = 24, .call_size = 40,
 			   .closure_function = 32, .code = 24, .code_size = 80, .first_line = 96,
@@ -36,7 +36,7 @@ static const struct version versions[] = {
 		.node_size = 40, .key_value = 16, .key_type = 24,
 		.opcode_bits = 6, .op_call = 28, .op_closure = 36,
 	}, {
-		520, OLD_FOR_ERROR,
+		520, .message = OLD_FOR_ERROR,
 		.calls = { .global = 24, .call = 32, .base_call = 128, .error_jump = 112,
 			   .global_to_main = -208, .call_pc = 56, .previous = 16, .closure_function = 24,
 			   .code = 24, .code_size = 88, .first_line = 104, .source = 72 },
@@ -49,7 +49,7 @@ static const struct version versions[] = {
 		.node_size = 40, .key_value = 16, .key_type = 24,
 		.opcode_bits = 6, .op_call = 29, .op_closure = 37,
 	}, {
-		531, OLD_FOR_ERROR,
+		531, .message = OLD_FOR_ERROR,
 		.calls = { .global = 24, .call = 32, .base_call = 96, .error_jump = 88,
 			   .global_to_main = -208, .call_pc = 40, .previous = 16, .closure_function = 24,
 			   .code = 56, .code_size = 24, .first_line = 40, .source = 104 },

@@ -10,9 +10,6 @@ struct table_layout {
 
 struct version {
 	uint16_t number; /* 543 serves 5.4.3 and later releases of 5.4 */
-	/* An error message that only luaV_execute() raises, by which it is found without symbols.
-	 */
-	const char *message;
 	struct call_layout calls;
 
 	uint16_t registry; /* in global_State */
@@ -26,6 +23,8 @@ struct version {
 	struct table_layout tables[2];
 	uint16_t node_size, key_value, key_type;
 	uint16_t opcode_bits, op_call, op_closure;
+	/* An error that only luaV_execute() raises, by which it is found without symbols. */
+	const char *message;
 };
 
 /* By 100 * major + 10 * minor + patch, where the patch is at most 9. NULL if it is not served. */

@@ -9,7 +9,7 @@
 #define BURST_COST_NS (25 * NS_PER_MS)
 #define MOST_COST_NS (3 * BURST_COST_NS)
 #define TIME_PER_COST 18U
-#define FIRST_WINDOW_NS (NS_PER_MS / 10)
+#define FIRST_WINDOW_NS ((uint64_t)100000)
 #define LONGEST_WINDOW_NS (200 * NS_PER_MS)
 #define CHECK_NS (3 * NS_PER_MS)
 #define FADING 0.8

@@ -107,4 +107,4 @@ const server = key ? require("node:https").createServer({ key, cert }, serve)
 
 fs.appendFileSync("answers", "");
 fs.appendFileSync("accepted", "");
-server.listen(0, "127.0.0.1", () => console.log("ready", server.address().port));
+server.listen(0, "127.0.0.1", () => console.log("ready", server.address()["port"]));

@@ -5,13 +5,13 @@
 
 const http = require("node:http");
 
-const [kind, period] = process.argv.slice(2);
+const kind = process.argv[2], period = Number(process.argv[3] ?? 0);
 const now = () => Number(process.hrtime.bigint()) / 1e9;
 let due = period ? now() + period / 1000 : Infinity;
 
 function serve() {
 	for (const end = now() + 0.002; now() < end;)
-		globalThis.kept = JSON.stringify({ end });
+		globalThis.reply = JSON.stringify({ end });
 }
 
 function rebuildIndex(start) {
@@ -36,7 +36,7 @@ const kinds = {
 	http: () => {
 		const agent = new http.Agent({ keepAlive: true });
 		const server = http.createServer((request, response) => { turn(); response.end(); });
-		const ask = () => http.get({ host: "127.0.0.1", port: server.address().port, agent },
+		const ask = () => http.get({ host: "127.0.0.1", port: server.address()["port"], agent },
 			response => response.resume().on("end", ask));
 
 		server.listen(0, "127.0.0.1", ask);

@@ -9,4 +9,4 @@ end
 
 print("ready")
 io.stdout:flush()
-while true do litter() end
+while #live > 0 do litter() end
