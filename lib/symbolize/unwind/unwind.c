@@ -125,12 +125,18 @@ static enum step walk_frames(const struct walk *walk)
 	/* A step may add a frame of its own. */
 	while (frames->count + 2 <= FRAMES_MAX) {
 		/* A call may be a function's last instruction; like perf, point inside it. */
-		const uint64_t ip = regs.value[arch->ip] - !interrupted, sp = regs.value[arch->sp];
+		uint64_t ip = regs.value[arch->ip] - !interrupted;
+		const uint64_t sp = regs.value[arch->sp];
 		/* Only with a link register can a function have nothing at all on the stack. */
 		const bool may_be_bare = interrupted && arch_has_link_register(arch);
 		const struct site *site = site_at(walk, ip);
 		enum step step;
 
+		/* A deoptimiser makes frames that return to the very start of a function. */
+		if (unlikely(site->fate == FATE_NO_SYMBOL) && !site->rule && !interrupted) {
+			ip += site_at(walk, ip + 1)->fate == FATE_NATIVE;
+			site = site_at(walk, ip);
+		}
 		if (site->fate == FATE_NO_CODE && frames->count)
 			return STEP_LOST;
 		frames->items[frames->count++] = site_frame(site, ip, sp);
