@@ -116,7 +116,7 @@ static void add_file(struct mapped_script *mapped, const struct mapped_source *s
 	}
 	text_add(&url, source->url);
 	/* In its eval modes, webpack adds a hash to each source as a query. */
-	if (!mapped->code.size && url.size && span_starts(text_span(&url), "webpack://"))
+	if (!mapped->code.size && url.data && span_starts(text_span(&url), "webpack://"))
 		text_truncate(&url, strcspn(url.data, "?"));
 	url_add_path(&mapped->file, text_span(&mapped->map_path), text_span(&url));
 	mapped->file.failed |= url.failed;
