@@ -9,6 +9,7 @@
 /* A mapping starts at a multiple of the first, which is one of every page size. */
 #define MAP_ALIGNMENT (2 * MIB)
 #define MAP_SIZE (4 * MIB)
+#define PREFETCHED_BYTES ((size_t)512)
 
 static void unmap(struct perf_stream *stream)
 {
@@ -116,6 +117,14 @@ static enum perf_read need(struct perf_stream *stream, size_t size, struct error
 	return PERF_READ_RECORD;
 }
 
+/* A mapped file is in no cache of the CPU's. The next record is most often of the same size. */
+static void prefetch_next(const uint8_t *next, size_t size)
+{
+	for (size_t at = 0; at < MIN(size, PREFETCHED_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(next + at);
+	__builtin_prefetch(next + size - 1);
+}
+
 static enum perf_read next_stored(struct perf_stream *stream, struct perf_record *record,
 				  struct error *err)
 {
@@ -139,6 +148,8 @@ static enum perf_read next_stored(struct perf_stream *stream, struct perf_record
 		return stop_at(stream, record->offset, "a record has over 256 MiB of data", err);
 	if ((result = need(stream, header.size + payload, err)) != PERF_READ_RECORD)
 		return result;
+	if (stream->map)
+		prefetch_next(window->at + header.size, header.size);
 	return deliver(stream, window, header.size + payload, record, err);
 }
 
