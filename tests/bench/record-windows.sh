@@ -6,7 +6,8 @@ source "$(dirname "$0")/bench.bash"
 # shellcheck source=usage.bash
 source "$TESTS/bench/usage.bash"
 
-EVERY=${EVERY:-30}
+# The length that the systemd unit has by default.
+EVERY=${EVERY:-60}
 
 start_busy_server
 start_ready perfmap-record -q --every "$EVERY" -o windows -p "$SERVER" -- sh -c 'echo ready; exec sleep 3600'

@@ -13,6 +13,7 @@
 #define LONGEST_WINDOW_NS (200 * NS_PER_MS)
 #define CHECK_NS (3 * NS_PER_MS)
 #define FADING 0.8
+#define MOST_STRETCH 2.0
 
 struct progress_of_burst {
 	uint64_t covered; /* by the thread that has covered least */
@@ -98,6 +99,10 @@ void bursts_stop(struct bursts *bursts, struct follower *follower)
 	pause = (bursts->lost * (TIME_PER_COST - 1) - bursts->covered) / bursts->past;
 	bursts->current.number = 0;
 	bursts->last_end = walker_time(follower);
+	/* A thread that has to share its CPU needs longer to make up for the loss. */
+	pause *= MIN((double)(bursts->last_end - bursts->current.start) /
+			     (double)(done.covered + done.lost + 1),
+		     MOST_STRETCH);
 	bursts->due = monotonic_ns() + (uint64_t)(MAX(pause, 0) * (0.75 + drand48() / 2));
 }
 
