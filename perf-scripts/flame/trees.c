@@ -9,6 +9,12 @@ struct walk {
 	size_t tree;
 };
 
+struct path {
+	const uint32_t *frames;
+	uint32_t depth;
+	uint32_t index; /* in the order's stacks */
+};
+
 static uint32_t *numbers_below(uint32_t count)
 {
 	uint32_t *numbers = calloc((size_t)count + 1, sizeof(*numbers));
@@ -63,43 +69,56 @@ static size_t shared_frames(const struct walk *walk, const uint32_t *a, const ui
 	return shared;
 }
 
-static int compare_paths(const struct walk *walk, uint32_t left, uint32_t right)
+static int compare_paths(const struct walk *walk, const struct path *a, const struct path *b)
 {
-	size_t a_depth, b_depth;
-	const uint32_t *a = flame_frames(walk->order->flame, left, walk->tree, &a_depth);
-	const uint32_t *b = flame_frames(walk->order->flame, right, walk->tree, &b_depth);
-	size_t shared = shared_frames(walk, a, b, MIN(a_depth, b_depth));
+	size_t shared = shared_frames(walk, a->frames, b->frames, MIN(a->depth, b->depth));
 
-	if (shared == MIN(a_depth, b_depth))
-		return COMPARE(a_depth, b_depth);
-	return COMPARE(rank_of(walk, a[shared]), rank_of(walk, b[shared]));
+	if (shared == MIN(a->depth, b->depth))
+		return COMPARE(a->depth, b->depth);
+	return COMPARE(rank_of(walk, a->frames[shared]), rank_of(walk, b->frames[shared]));
 }
 
 /* Folded stacks have one path only if a function moved, and then their counts tell them apart. */
 static int compare_stacks(const void *left, const void *right, void *context)
 {
 	const struct walk *walk = context;
-	const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	const struct path *a = left, *b = right;
 	const struct counts *counts = walk->order->flame->counts.items;
 	int difference = compare_paths(walk, a, b);
 
 	for (size_t side = 0; side < SIDE_COUNT && !difference; side++)
-		difference = COMPARE(counts[a].of[side], counts[b].of[side]);
-	return difference ? difference : COMPARE(a, b);
+		difference = COMPARE(counts[a->index].of[side], counts[b->index].of[side]);
+	return difference ? difference : COMPARE(a->index, b->index);
 }
 
 static int compare_ranked_stacks(const void *left, const void *right, void *context)
 {
-	const struct walk *walk = context;
-	const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	int difference = compare_paths(walk, walk->order->stacks[a], walk->order->stacks[b]);
+	const struct path *a = left, *b = right;
+	int difference = compare_paths(context, a, b);
 
-	return difference ? difference : COMPARE(a, b);
+	return difference ? difference : COMPARE(a->index, b->index);
+}
+
+/* In the tree, for each of the order's stacks. Free the array. NULL when memory runs out. */
+static struct path *list_paths(const struct walk *walk, uint32_t count)
+{
+	struct path *paths = calloc((size_t)count + 1, sizeof(*paths));
+	size_t depth;
+
+	for (uint32_t i = 0; paths && i < count; i++) {
+		const uint32_t *frames = flame_frames(walk->order->flame, walk->order->stacks[i],
+						      walk->tree, &depth);
+
+		paths[i] = (struct path){ frames, (uint32_t)depth, i };
+	}
+	return paths;
 }
 
 bool order_init(struct order *order, const struct flame *flame)
 {
 	const uint32_t names = strset_count(&flame->names), stacks = strset_count(&flame->stacks);
+	struct walk walk = { order, VIEW_ALL };
+	AUTO_FREE struct path *paths = NULL;
 
 	*order = (struct order){ .flame = flame,
 				 .names = numbers_below(names),
@@ -107,12 +126,13 @@ bool order_init(struct order *order, const struct flame *flame)
 				 .stacks = numbers_below(stacks),
 				 .stack_ranks = numbers_below(stacks) };
 	if (!order->names || !order->name_ranks || !order->stacks || !order->stack_ranks ||
-	    !order_names(order))
+	    !order_names(order) || !(paths = list_paths(&walk, stacks)))
 		return false;
-	qsort_r(order->stacks, stacks, sizeof(uint32_t), compare_stacks,
-		&(struct walk){ order, VIEW_ALL });
-	for (uint32_t rank = 0; rank < stacks; rank++)
-		order->stack_ranks[order->stacks[rank]] = rank;
+	qsort_r(paths, stacks, sizeof(*paths), compare_stacks, &walk);
+	for (uint32_t rank = 0; rank < stacks; rank++) {
+		order->stacks[rank] = paths[rank].index;
+		order->stack_ranks[paths[rank].index] = rank;
+	}
 	return true;
 }
 
@@ -126,29 +146,28 @@ void order_deinit(struct order *order)
 
 bool tree_write(FILE *out, const struct order *order, size_t tree)
 {
-	const uint32_t count = strset_count(&order->flame->stacks), *previous = NULL;
-	AUTO_FREE uint32_t *ranks = numbers_below(count);
+	const uint32_t count = strset_count(&order->flame->stacks);
 	struct walk walk = { order, tree };
-	size_t previous_depth = 0, depth, nodes = 0;
+	AUTO_FREE struct path *paths = list_paths(&walk, count);
+	size_t nodes = 0;
 
-	if (!ranks)
+	if (!paths)
 		return false;
 	if (tree != VIEW_ALL)
-		qsort_r(ranks, count, sizeof(*ranks), compare_ranked_stacks, &walk);
+		qsort_r(paths, count, sizeof(*paths), compare_ranked_stacks, &walk);
 	fputs("{\"stacks\":\"", out);
-	for (uint32_t i = 0; i < count; i++) {
-		const uint32_t *frames =
-			flame_frames(order->flame, order->stacks[ranks[i]], tree, &depth);
-		size_t shared = shared_frames(&walk, previous, frames, MIN(previous_depth, depth));
+	for (const struct path *path = paths; path < paths + count; path++) {
+		const size_t shared = path == paths
+					      ? 0
+					      : shared_frames(&walk, path[-1].frames, path->frames,
+							      MIN(path[-1].depth, path->depth));
 
 		json_write_digits(out, shared);
-		json_write_digits(out, depth - shared);
-		for (size_t at = shared; at < depth; at++)
-			json_write_digits(out, rank_of(&walk, frames[at]));
-		json_write_digits(out, ranks[i]);
-		nodes += depth - shared;
-		previous = frames;
-		previous_depth = depth;
+		json_write_digits(out, path->depth - shared);
+		for (size_t at = shared; at < path->depth; at++)
+			json_write_digits(out, rank_of(&walk, path->frames[at]));
+		json_write_digits(out, path->index);
+		nodes += path->depth - shared;
 	}
 	fprintf(out, "\",\"nodeCount\":%zu}", nodes);
 	return true;
