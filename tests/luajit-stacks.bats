@@ -184,7 +184,7 @@ judge_turns() {
 @test "a stack past the limit is cut, marked and reported" {
 	start_lua luajit shapes.lua deep
 	record_lua 30 -F 499
-	stacks perf.data | awk '{ cut = /\[outer frames cut\];Lua:descend/; whole = /Lua:deep shapes/
+	stacks perf.data | awk '{ cut = /Lua:\[outer frames cut\];Lua:descend/; whole = /Lua:deep shapes/
 		print gsub(/Lua:descend/, ""), cut ? "cut" : "", whole ? "whole" : "" }' >found
 	mostly 30 '^201  whole$' <found
 	mostly 30 '^25[56] cut $' <found

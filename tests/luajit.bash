@@ -42,9 +42,12 @@ record_lua() {
 		{ cat record.log >&2 && return 1; }
 }
 
-# with_markers RECORDING prints each sample's marker, a tab and its stack.
+# with_markers RECORDING prints each sample's marker, a tab and its stack. The raw file may start
+# with a few samples from before the walker, which the result leaves out.
 with_markers() {
-	paste <("$BUILD/tests/lua-marks" "$1.raw" | sort -sn -k 1,1 | cut -d ' ' -f 2) <(stacks "$1")
+	stacks "$1" >"$1.stacks"
+	"$BUILD/tests/lua-marks" "$1.raw" | sort -sn -k 1,1 | cut -d ' ' -f 2 |
+		tail -n "$(wc -l <"$1.stacks")" | paste - "$1.stacks"
 }
 
 # judge RECORDING prints the workload and "right" or "wrong", for each sample that has a marker.

@@ -195,7 +195,7 @@ x86-64 and arm64. One LuaJIT library in a process, with up to 1,024 VMs and 2 mi
 functions of 16 MiB each. Inlined functions need a LuaJIT of 2019 or later.
 
 A stack has up to 256 Lua frames in 33 nested coroutines or VMs. A deeper one keeps
-its innermost frames, under *[outer frames cut]*. C code that is more than
+its innermost frames, under *Lua:[outer frames cut]*. C code that is more than
 8 KiB below the VM keeps its Lua callers up to 128 KiB, in a process's first 8 VMs.
 A coroutine or VM that C code runs is joined to the Lua frames around it if less
 than 1 KiB of C stack lies between them.

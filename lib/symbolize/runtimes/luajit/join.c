@@ -5,6 +5,9 @@
 #include "lib/symbolize/runtimes/luajit/state.h"
 #include "lib/symbolize/unwind/chain.h"
 
+/* Only Lua's frames are missing. The native ones go on above this. */
+#define CUT_NAME "Lua:[outer frames cut]"
+
 struct join {
 	struct lua *lua;
 	const struct walk *walk;
@@ -54,8 +57,10 @@ static bool add_runs(struct join *join, uint64_t cframe, struct raw_frame model)
 		lua_name_walked(join->lua, join->walk, join->next,
 				raw_stack_append(join->out, model));
 		if (join->next + 1 == join->last_lua && sample->stack.flags & LUASTACK_CUT)
-			raw_stack_append(join->out, raw_frame_of(join->walk->table->marks[MARK_CUT],
-								 model.ip, model.sp));
+			raw_stack_append(join->out,
+					 raw_frame_of(frame_table_parse(join->walk->table,
+									span_of(CUT_NAME)),
+						      model.ip, model.sp));
 	}
 	return join->out->count > before;
 }
