@@ -42,5 +42,5 @@ source "$TESTS/inject.bash"
 }
 
 @test "100 attaches and 50 killed injectors leave a target that checks itself correct" {
-	KILL_DELAY_SCALE=15 "$TESTS/stress/run" 100 50
+	SLOWNESS=15 "$TESTS/stress/run" 100 50
 }
