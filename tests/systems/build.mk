@@ -32,7 +32,8 @@ check-perfs: test-programs $(NEWER_PERFS:%=check-perf/%)
 # The tests read stacks with `perf script`, which perf 7 makes slow unless it is set to use libdw.
 check-perf/%: test-programs
 	tests/systems/fetch $*
-	export PERFMAP_BUILD=$(abspath $(B)) PATH="$(RUNTIMES)/$*/bin:$$PATH" \
+	mkdir -p $(B)/$* && ln -sf $(RUNTIMES)/$*/bin/perf $(B)/$*
+	export PERFMAP_BUILD=$(abspath $(B)) PATH="$(abspath $(B))/$*:$$PATH" \
 		PERF_CONFIG=$(abspath tests/systems/userlands/perfconfig) && \
 	$(SYSTEMS_BATS) --filter-tags file tests && \
 	$(SYSTEMS_BATS) --filter-tags '!file' tests/record*.bats
