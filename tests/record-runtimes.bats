@@ -22,6 +22,7 @@ load record
 	run -3 "${AS_USER[@]}" perfmap-record --via read -F 999 -p "$TARGET" -- sleep 0.2
 	contains "$output" 'without JS names'
 	lacks "$output" perfmap-inject
+	holds "$(stacks perf.data -f | share 'node::Start') > 70"
 	[ ! -e "/tmp/perf-$TARGET.map" ]
 	run -0 "${AS_USER[@]}" perfmap-record -F 999 -p "$TARGET" -- sleep 0.3
 	contains "$output" 'falling back to the agent'

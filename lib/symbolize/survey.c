@@ -80,13 +80,17 @@ static const struct arch *arch_of(const struct perf_meta *meta)
 	return arch_named(!name && uname(&ours) == 0 ? ours.machine : name);
 }
 
-/* People put journals into the folder too, but they do not drive perf through a descriptor. */
+/*
+ * People put journals into the folder too, but they do not drive perf through a descriptor.
+ * perf 7.2 saves none of its options, and then the folder has to do.
+ */
 static bool is_by_perfmap_record(const struct survey *survey, const struct perf_meta *meta)
 {
-	static const char option[] = "--control=fd:";
+	static const char option[] = "--control=fd:", record[] = "record";
 	const struct span command = text_span(&meta->features[PERF_FEATURE_CMDLINE]);
 
-	return memmem(command.data, command.size, option, strlen(option)) &&
+	return (memmem(command.data, command.size, option, strlen(option)) ||
+		!memmem(command.data, command.size, record, sizeof(record))) &&
 	       bundle_has(&survey->bundle, bundle_journal(""));
 }
 

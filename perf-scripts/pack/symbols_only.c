@@ -37,9 +37,8 @@ static bool copy_section(int from, int to, off_t header_offset)
 
 	if (pread(from, &section, sizeof(section), header_offset) != sizeof(section))
 		return true;
-	/* perf crashes on a .gnu_debuglink without content, so what is not loaded loses its name
-	 * too. */
-	if (!is_kept(&section) && !(section.sh_flags & SHF_ALLOC))
+	/* perf crashes on an empty .gnu_debuglink, and on relocations that lead to an empty PLT. */
+	if (!is_kept(&section) && (!(section.sh_flags & SHF_ALLOC) || section.sh_type == SHT_RELA))
 		section = (Elf64_Shdr){ 0 };
 	else if (!is_kept(&section))
 		section.sh_type = SHT_NOBITS;

@@ -43,7 +43,8 @@ bool route_has_agent(const struct runtime_support *runtime, const struct setting
 static uint32_t stack_dump_of(const struct runtime_support *runtime,
 			      const struct settings *settings, const struct targets *targets)
 {
-	bool is_read = route_has_follower(runtime, settings);
+	bool is_read = route_has_follower(runtime, settings) &&
+		       (runtime->follows_without_bpf || may_use_bpf(settings));
 
 	vec_for_each(target, &targets->all)
 		is_read &= !(target->unreadable & runtime->id);

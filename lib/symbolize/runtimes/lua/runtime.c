@@ -252,7 +252,6 @@ const struct runtime lua_runtime = {
 	.name = "lua",
 	.language = &lua_language,
 	.journal_suffix = "puc.journal",
-	.logging_command = "perfmap-lua --follow",
 	.classify = classify,
 	.open = open_lua,
 	.close = close_lua,
