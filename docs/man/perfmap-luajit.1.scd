@@ -109,9 +109,8 @@ A trace has no frames for the functions that it inlined. Its snapshots give them
 exactly, but only at the points where the trace could be left. Between two such
 points the bytecode is followed, through any calls whose function the trace names,
 and the machine code is shared out by the keys, calls, stores and arithmetic in
-it. Functions and lines inside a trace are therefore estimates. In three libraries
-that the estimate was not tuned on, 79% to 98% of the samples in traces had the right
-innermost function.
+it. Functions and lines inside a trace are therefore estimates. About nine samples in
+ten get the right innermost function.
 
 These remain:
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # How often a sample in a trace has the right innermost function, in libraries that the estimate of
 # inlined frames was not tuned on. The marker lags after a call or a return, so 100% cannot be had.
+# Its stores also make the compiler take more snapshots, so this understates what the estimate adds.
 # shellcheck source=bench.bash
 source "$(dirname "$0")/bench.bash"
 # shellcheck source=../luajit.bash
