@@ -99,8 +99,10 @@ API reference and ingest source, and not against a real server.
 
 # EXAMPLES
 
-	perfmap-record --every 60 --keep 60 -p PID -o windows --exec \\++
-'perfmap-export --format pprof -i "$1" | perfmap-push --url "$URL" --name shop -'
+```
+perfmap-record --every 60 --keep 60 -p PID -o windows --exec \\
+  'perfmap-export --format pprof -i "$1" | perfmap-push --url "$URL" --name shop -'
+```
 
 # EXIT STATUS
 

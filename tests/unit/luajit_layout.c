@@ -89,6 +89,10 @@ static void a_string_may_have_padding_after_its_length(void)
 
 int main(void)
 {
+#ifndef __x86_64__
+	/* The made-up interpreter is x86-64's, and a build reads only its own CPU's. */
+	return unit_finish();
+#endif
 	RUN(the_interpreter_gives_the_offsets);
 	RUN(a_string_may_have_padding_after_its_length);
 	return unit_finish();

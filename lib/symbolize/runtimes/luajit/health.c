@@ -249,7 +249,7 @@ void lua_health_add_notes(const struct lua_health *health, const struct luastack
 
 	for (size_t state = LUASTACK_INTERPRETED; state < LUASTACK_STATES; state++)
 		total += (double)health->states[state];
-	if (!total)
+	if (total <= 0)
 		return;
 	gather(&hot, health, stacks);
 	vec_for_each(function, &hot.all) {
