@@ -121,7 +121,7 @@ will cost names gets a warning.
 :  Journals use this clock.
 |  *-e cpu-clock*
 :  It needs no hardware counter, and has no skid between address and registers.
-|  *-F* (*--freq*) 99; 999 for a command, 19 with *--every*
+|  *-F* (*--freq*) 99; 999 for a command, 17 with *--every*
 :  It stays 99 with *-a*. Tracepoints and *--off-cpu* record every event instead.
 |  *--call-graph dwarf*
 :  With 512 bytes of stack if all that runs is Node that is read, since the walker goes on from there, or 8 KiB if other children may come; 32 KiB with its agent, since the event loop alone takes 15; and 16 KiB otherwise. A bare *-g* means this too.

@@ -21,7 +21,7 @@ static const char help[] =
 	"      --in-cgroup PATH  or of this cgroup\n"
 	"      --unit NAME       or of this systemd unit\n"
 	"  -o, --output FILE     write FILE, FILE.raw and FILE.perfmap (default: perf.data)\n"
-	"  -F, --freq HZ         samples a second (default: 99; 999 for a command, 19 with --every)\n"
+	"  -F, --freq HZ         samples a second (default: 99; 999 for a command, 17 with --every)\n"
 	"      --off-cpu         record where threads block, for perfmap-fold --weight off-cpu\n"
 	"      --alloc           record LuaJIT's allocations, for perfmap-fold --weight alloc\n"
 	"      --every SECONDS   record without end, as windows FOLDER/TIME.data\n"

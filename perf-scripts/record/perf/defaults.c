@@ -14,7 +14,7 @@
 #define ATTACH_HZ 99
 #define LAUNCH_HZ 999
 /* A stall of 300 ms still gets five samples, one more than it takes to find it. */
-#define WINDOWS_HZ 19
+#define WINDOWS_HZ 17
 
 #define PERF_STACK_DUMP (8 * KIB)
 
