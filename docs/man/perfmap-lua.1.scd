@@ -77,8 +77,8 @@ _Lua:?:0_.
 
 # OVERHEAD
 
-The walk runs in the target's time, once for each sample, and costs about a
-microsecond for each frame. The searches for names take at most 2% of a CPU, and end
+The walk runs in the target's time, once for each sample, and costs some ten
+microseconds. The searches for names take at most 2% of a CPU, and end
 once every sampled function has been looked for.
 
 # LIMITS
