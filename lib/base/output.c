@@ -72,7 +72,7 @@ static int open_destination(struct output *out, const char *path, bool is_link, 
 
 	if (file_is_standard(path))
 		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	if ((is_link ? stat : lstat)(path, &old) != 0) {
+	if (fstatat(AT_FDCWD, path, &old, is_link ? 0 : AT_SYMLINK_NOFOLLOW) != 0) {
 		out->path = errno == ENOENT && *path ? strdup(path) : NULL;
 		return out->path ? create_unnamed(out, mode) : -1;
 	}

@@ -6,7 +6,6 @@
 #include "lib/symbolize/symbolizer.h"
 #include "lib/symbolize/unwind/turn.h"
 
-
 struct symbolizer *symbolizer_new(const struct perf_reader *reader,
 				  const struct symbolizer_options *options, struct error *err)
 {

@@ -10,6 +10,6 @@
 #include "perf-scripts/record/cli/settings.h"
 
 /* Returns the exit status. */
-int windows_run(const struct settings *settings);
+int windows_run(const struct settings *given);
 
 #endif
