@@ -82,7 +82,8 @@ the application's that two thirds of its samples are in.
 Names cannot tell one long turn of the loop from many short ones in the same
 function. So each sample of *perfmap-record*(1) carries a hash of its outermost
 stack frames, which hold the callback's arguments and the loop's time, and a stall
-is a run of at least four samples with the same hash. Its length is an estimate,
+is a run of at least four samples with the same hash. If many short turns have that
+hash too, the run must last 200 ms. Its length is an estimate,
 good to one sampling interval at each end: 10 ms at 99 Hz. A recording without
 these hashes, such as one of *perf record -g*, has no section on stalls.
 

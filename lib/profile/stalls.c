@@ -20,6 +20,17 @@
 /* The turn mark for a collection that the loop itself started, with no script on the stack. */
 #define TURN_OF_GC 256
 
+/*
+ * A collector that runs in most turns puts each turn's objects where an earlier turn's were. A mark
+ * that so many of the short turns have can also last through several, though not for long.
+ */
+#define COMMON_MARK_SHARE 64
+#define COMMON_MARK_LENGTH (2 * STALL_LENGTH_MIN)
+
+struct short_turns {
+	size_t all, by_mark[TURN_OF_GC + 1];
+};
+
 /* One thread's samples, in time order. */
 struct search {
 	struct profile *profile;
@@ -191,18 +202,45 @@ static bool add_stall(const struct search *search, struct run run, uint64_t star
 	return vec_push(&search->stalls->all, stall);
 }
 
+static void count_short_turns(const struct search *search, struct short_turns *out)
+{
+	for (size_t at = 0; at < search->count; at++) {
+		const struct run run = turn_from(search, at);
+
+		if (run.last - run.first + 1 < SAMPLES_MIN) {
+			out->all++;
+			out->by_mark[turn_at(search, at)]++;
+		}
+		at = run.last;
+	}
+}
+
+static bool is_one_turn(const struct search *search, const struct short_turns *others,
+			struct run run)
+{
+	const unsigned int turn = turn_at(search, run.first);
+	const size_t alike = turn == TURN_OF_GC ? 0 : others->by_mark[turn];
+
+	return run.last - run.first + 1 >= SAMPLES_MIN &&
+	       (alike < 2 || alike * COMMON_MARK_SHARE < others->all ||
+		distance(search, run.first, run.last) + search->profile->interval >=
+			COMMON_MARK_LENGTH);
+}
+
 /* On average a stall begins half an interval before its first sample, and ends so after its last.
  */
 static bool find_long_turns(const struct search *search)
 {
 	const uint64_t interval = search->profile->interval;
+	struct short_turns others = { 0 };
 
+	count_short_turns(search, &others);
 	for (size_t at = 0, floor = 0; at < search->count; at++) {
 		struct run run = turn_from(search, at);
 		uint64_t start;
 
 		search->stalls->looked |= sample_at(search, at)->turn != 0;
-		if (run.last - run.first + 1 >= SAMPLES_MIN) {
+		if (is_one_turn(search, &others, run)) {
 			run = widen(search, run, floor);
 			start = sample_at(search, run.first)->time;
 			if (!add_stall(search, run, start - MIN(start, interval / 2),
