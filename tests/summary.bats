@@ -64,6 +64,19 @@ stalls() { summary '[.stalls[] | [(.seconds * 1000 | round), (.function | sub(" 
 	[ "$(stalls)" = '[[400,"JS:rebuild"]]' ]
 }
 
+@test "summary: a mark that many short turns have makes only a long run a stall" {
+	compose_server <<-'END'
+		1 250 parse dispatch
+		9 + parse dispatch
+		2 250 parse dispatch
+		9 + parse dispatch
+		12 250 parse dispatch
+		9 + parse dispatch
+		30 250 rebuild dispatch
+	END
+	[ "$(stalls)" = '[[300,"JS:rebuild"]]' ]
+}
+
 @test "summary: a burst of turns, or equal ones with sleep between, is no stall" {
 	compose_server <<-'END'
 		6 240 parse dispatch
