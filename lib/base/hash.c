@@ -1,5 +1,7 @@
 #include "lib/base/hash.h"
 
+#define MAX_CACHED 65536U
+
 uint64_t hash_bytes(struct span bytes)
 {
 	uint64_t hash = hash_u64(bytes.size), word;
@@ -62,6 +64,13 @@ bool u64map_set(struct u64map *map, uint64_t key, uint64_t value)
 	if (entry)
 		*entry = value;
 	return entry != NULL;
+}
+
+void u64map_cache(struct u64map *map, uint64_t key, uint64_t value)
+{
+	if (map->count >= MAX_CACHED)
+		u64map_deinit(map);
+	u64map_set(map, key, value);
 }
 
 /* Later entries of the run move back into the hole, so that no tombstone is needed. */

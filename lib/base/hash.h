@@ -59,6 +59,9 @@ uint64_t *u64map_entry(struct u64map *map, uint64_t key);
 /* False when memory runs out. */
 bool u64map_set(struct u64map *map, uint64_t key, uint64_t value);
 
+/* For a table that is only a cache: it is emptied when it has grown large. */
+void u64map_cache(struct u64map *map, uint64_t key, uint64_t value);
+
 /* Says whether the key was there. */
 bool u64map_remove(struct u64map *map, uint64_t key);
 

@@ -101,13 +101,21 @@ static bool add_script_record(const struct v8_describer *describer, const struct
 	return true;
 }
 
+/* A name that cannot be read must not pass for none, which would make evaluated code of a file. */
+static bool add_script_name(struct v8_heap *heap, const struct v8_script *script, struct text *out)
+{
+	return v8_kind_of(heap, script->name) == V8_ODDBALL ||
+	       v8_string_add(heap, script->name, V8_NAME_MAX, out);
+}
+
 /* An id alone will not do as the key: a new isolate may have the address of a dead one. */
 static bool add_script(const struct v8_describer *describer, const struct v8_script *script,
 		       uint64_t *key, struct text *out)
 {
 	CLEANUP(text_deinit) struct text name = { 0 };
 
-	v8_string_add(describer->heap, script->name, V8_NAME_MAX, &name);
+	if (!add_script_name(describer->heap, script, &name))
+		return false;
 	*key = hash_u64(hash_u64(describer->isolate ^ hash_bytes(text_span(&name))) ^
 			((uint64_t)script->id << 32 | script->length));
 	if (is_described(describer->described, script, *key, false))
@@ -250,8 +258,7 @@ bool v8_add_log_name(struct v8_heap *heap, const struct v8_function *function,
 	if (function->name && !v8_string_add(heap, function->name, V8_NAME_MAX, out))
 		return false;
 	text_add(out, span_of(" "));
-	if (!v8_string_add(heap, script->name, V8_NAME_MAX, out) &&
-	    v8_kind_of(heap, script->name) == V8_STRING)
+	if (!add_script_name(heap, script, out))
 		return false;
 	text_printf(out, ":%" PRIu32, place.line);
 	if (v8_logs_columns(&heap->layout))

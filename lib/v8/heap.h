@@ -13,19 +13,25 @@
 
 #include <stdatomic.h>
 
+struct v8_function;
+
 struct v8_memory {
 	/* All of it, or false. It is given wild addresses at times, and must not fault on them. */
 	bool (*read)(const void *context, uint64_t address, void *out, size_t size);
 	/* The address of a symbol that V8's binary exports, or 0. Only v8_heap_init() calls it. */
 	uint64_t (*find)(const void *context, const char *name);
-	const void *context;
+	void *context;
+	/* For a reader that may come after a collection; else NULL. */
+	bool (*is_live)(void *context, const struct v8_function *function);
 };
 
 /* What an object is. One kind may stand for several of V8's instance types. */
 enum v8_kind {
 	V8_OTHER, /* or not an object at all */
 	V8_STRING,
-	V8_ARRAY, /* of tagged words: a FixedArray, or a weak, trusted or protected one */
+	V8_ODDBALL, /* such as undefined */
+	V8_ARRAY,   /* of tagged words: a FixedArray, or a weak, trusted or protected one */
+	V8_WEAK_LIST,
 	V8_BYTES, /* a ByteArray, or a trusted one */
 	V8_BYTECODE_ARRAY,
 	V8_CODE,
@@ -53,6 +59,7 @@ enum {
 };
 
 #define V8_TAG 1
+#define V8_WEAK 2 /* set beside the tag in a weak reference */
 #define V8_WORD 8
 #define V8_MAP_TYPE 12 /* an object's first word is its map, which has a uint16_t type here */
 #define V8_ARRAY_LENGTH 8

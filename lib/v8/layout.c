@@ -24,11 +24,13 @@ static const struct {
 	const char *name;
 	enum v8_kind kind;
 } types[] = {
+	{ "type_Oddball__ODDBALL_TYPE", V8_ODDBALL },
 	{ "type_FixedArray__FIXED_ARRAY_TYPE", V8_ARRAY },
 	{ "type_WeakFixedArray__WEAK_FIXED_ARRAY_TYPE", V8_ARRAY },
 	{ "type_TrustedFixedArray__TRUSTED_FIXED_ARRAY_TYPE", V8_ARRAY },
 	{ "type_TrustedWeakFixedArray__TRUSTED_WEAK_FIXED_ARRAY_TYPE", V8_ARRAY },
 	{ "type_ProtectedFixedArray__PROTECTED_FIXED_ARRAY_TYPE", V8_ARRAY },
+	{ "type_WeakArrayList__WEAK_ARRAY_LIST_TYPE", V8_WEAK_LIST },
 	{ "type_ByteArray__BYTE_ARRAY_TYPE", V8_BYTES },
 	{ "type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE", V8_BYTES },
 	{ "type_BytecodeArray__BYTECODE_ARRAY_TYPE", V8_BYTECODE_ARRAY },

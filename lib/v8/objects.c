@@ -24,7 +24,6 @@ enum {
 #define WRAPPED 8 /* in a wrapper, an InterpreterData and an InstructionStream: its object */
 #define BASELINE_DATA_DATA 16
 
-#define WEAK_BIT 2
 #define CODE_KIND_MASK 15
 /* From Node 18, a scope with this many locals has a hash table in place of their names. */
 #define INLINE_LOCALS_MAX 75
@@ -136,7 +135,8 @@ bool v8_function_read(struct v8_heap *heap, uint64_t shared, struct v8_function 
 	     !v8_script_read(heap, v8_field(heap, script, DEBUG_INFO_SCRIPT), &out->script)))
 		return false;
 	return (read_scope(heap, name, out) || read_uncompiled(heap, name, out)) &&
-	       out->start <= out->end && out->end <= out->script.length;
+	       out->start <= out->end && out->end <= out->script.length &&
+	       (!heap->memory.is_live || heap->memory.is_live(heap->memory.context, out));
 }
 
 bool v8_bytecode_read(struct v8_heap *heap, uint64_t array, struct v8_instructions *out)
@@ -177,7 +177,7 @@ bool v8_function_bytecode(struct v8_heap *heap, const struct v8_function *functi
 
 uint64_t v8_shared_of(struct v8_heap *heap, uint64_t word)
 {
-	uint64_t object = word & ~(uint64_t)WEAK_BIT;
+	uint64_t object = word & ~(uint64_t)V8_WEAK;
 	enum v8_kind kind = v8_kind_of(heap, object);
 
 	if (kind == V8_SHARED_WRAPPER) {

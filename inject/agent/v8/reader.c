@@ -41,7 +41,8 @@ void reader_init(bool allowed, uint64_t room)
 	if (room < MIN_ROOM)
 		failure = "the process has too little memory left";
 	else if (allowed && read_safely(NULL, v8_base, &library, sizeof(library)))
-		failure = v8_heap_init(&heap, (struct v8_memory){ read_safely, find_symbol, NULL });
+		failure = v8_heap_init(
+			&heap, (struct v8_memory){ .read = read_safely, .find = find_symbol });
 	else
 		failure = "the process may not call process_vm_readv";
 }

@@ -16,7 +16,6 @@
 #define URGENT_PAUSE_PER_COST 100U
 #define ROUTINE_PAUSE_PER_COST 1000U
 #define ROUTINE_UPDATE_NS NS_PER_SECOND
-#define MAX_THREADS 65536U
 #define PROMPT_NICE (-10)
 
 /* Contexts are numbered in the order of their names, from AWAIT_CONTEXT_TYPE. */
@@ -113,9 +112,7 @@ static uint64_t time_before(struct node *node, const struct sample *sample)
 	const uint64_t *last = u64map_find(&node->last_walks, sample->header.tid);
 	const uint64_t lead = last ? MIN((begin - *last) / 2, MAX_LEAD_NS) : MAX_LEAD_NS;
 
-	if (node->last_walks.count >= MAX_THREADS)
-		u64map_deinit(&node->last_walks);
-	u64map_set(&node->last_walks, sample->header.tid, sample->summary.end_time);
+	u64map_cache(&node->last_walks, sample->header.tid, sample->summary.end_time);
 	return begin - lead;
 }
 

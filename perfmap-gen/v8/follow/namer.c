@@ -14,8 +14,6 @@
 #define MAX_TRUST_NS (10 * NS_PER_SECOND)
 #define SEARCH_AGAIN_NS (100 * NS_PER_MS)
 #define SEARCH_PAGE 4096U
-/* Past this many, a table that is only a cache is emptied. */
-#define MAX_CACHED 65536U
 
 void namer_deinit(struct namer *namer)
 {
@@ -25,13 +23,6 @@ void namer_deinit(struct namer *namer)
 		wasm_module_deinit(&namer->modules[i]);
 	u64map_deinit(&namer->no_code);
 	u64map_deinit(&namer->arrays);
-}
-
-static void cache(struct u64map *map, uint64_t key, uint64_t value)
-{
-	if (map->count >= MAX_CACHED)
-		u64map_deinit(map);
-	u64map_set(map, key, value);
 }
 
 static uint64_t identity_of(int32_t script_id, int32_t literal_id)
@@ -91,18 +82,39 @@ static bool read_function(struct namer *namer, const struct walker_function *ids
 		v8_smi(v8_field(heap, script, V8_SCRIPT_ID)) == ids->script_id);
 }
 
-static bool list_described(struct namer *namer, const struct v8_function *function,
-			   const struct v8_instructions *code, struct listed listed)
+/* A collection may have run between reading a pointer and following it, so we read twice. */
+static bool reads_the_same(struct namer *namer, const struct walker_function *ids,
+			   enum v8_tier tier, const struct text *name)
+{
+	CLEANUP(text_deinit) struct text again = { 0 };
+	struct v8_function function;
+
+	target_look(namer->target);
+	return read_function(namer, ids, &function) &&
+	       function_add_name(&namer->scripts, &namer->target->heap, &function, tier, &again) &&
+	       span_equal(text_span(&again), text_span(name));
+}
+
+static bool list_described(struct namer *namer, const struct walker_function *ids,
+			   const struct v8_function *function, const struct v8_instructions *code,
+			   struct listed listed)
 {
 	const struct v8_describer describer = { &namer->target->heap, &namer->described,
 						namer->tid };
 	CLEANUP(text_deinit) struct text name = { 0 };
+	CLEANUP(text_deinit) struct text description = { 0 };
 
 	listed.bytecode = code->bytecode;
-	if (!function_add_name(&namer->scripts, describer.heap, function, code->tier, &name) ||
-	    !list(namer, listed, &name))
+	if (!function_add_name(&namer->scripts, describer.heap, function, code->tier, &name))
 		return false;
-	v8_describe(&describer, function, code, listed.start, namer->journal);
+	v8_describe(&describer, function, code, listed.start, &description);
+	if (description.failed || !reads_the_same(namer, ids, code->tier, &name) ||
+	    !list(namer, listed, &name)) {
+		/* The scripts that were just described never reach the journal. */
+		memset(namer->described.scripts, 0, sizeof(namer->described.scripts));
+		return false;
+	}
+	text_add(namer->journal, text_span(&description));
 	return true;
 }
 
@@ -132,7 +144,7 @@ bool namer_list_bytecode(struct namer *namer, const struct walker_function *ids,
 	return read_function(namer, ids, &function) &&
 	       v8_function_bytecode(&namer->target->heap, &function, &code) &&
 	       (may_have_moved || code.object == array) &&
-	       list_described(namer, &function, &code,
+	       list_described(namer, ids, &function, &code,
 			      entry_for(start, code.size, LISTED_BYTECODE,
 					identity_of(ids->script_id, ids->literal_id)));
 }
@@ -151,7 +163,7 @@ uint64_t namer_list_awaiter(struct namer *namer, const struct walker_function *i
 		    !namer_list_bytecode(namer, ids, code.object, false))
 			return 0;
 		array = code.object;
-		cache(&namer->arrays, ids->shared, array);
+		u64map_cache(&namer->arrays, ids->shared, array);
 	}
 	listed = listing_find(&namer->listing, array + offset);
 	return is_of(listed, LISTED_BYTECODE, ids) ? array + offset : 0;
@@ -182,7 +194,7 @@ bool namer_list_function(struct namer *namer, const struct walker_function *ids,
 	if (!read_function(namer, ids, &function) ||
 	    !code_is_of(&namer->target->heap, &code, &function))
 		return is_listed;
-	return list_described(namer, &function, &code,
+	return list_described(namer, ids, &function, &code,
 			      entry_for(code.start, code.size, LISTED_FUNCTION,
 					identity_of(ids->script_id, ids->literal_id)));
 }
@@ -197,6 +209,7 @@ bool namer_list_call(struct namer *namer, const struct walker_function *ids, uin
 	return read_function(namer, ids, &function) &&
 	       function_add_name(&namer->scripts, &namer->target->heap, &function, V8_TIER_TURBOFAN,
 				 &name) &&
+	       reads_the_same(namer, ids, V8_TIER_TURBOFAN, &name) &&
 	       list(namer,
 		    entry_for(pc, 1, LISTED_CALL, identity_of(ids->script_id, ids->literal_id)),
 		    &name);
@@ -332,6 +345,6 @@ bool namer_list_code(struct namer *namer, uint64_t pc, const struct clues *clues
 		return true;
 	if (code_around(&namer->target->heap, pc, &code))
 		return list_heap_code(namer, &code, pc, clues);
-	cache(&namer->no_code, page, namer->time);
+	u64map_cache(&namer->no_code, page, namer->time);
 	return false;
 }

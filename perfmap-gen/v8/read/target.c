@@ -46,6 +46,13 @@ static uint64_t find_symbol(const void *context, const char *name)
 	return elf_file_export(&target->file, name, &symbol) ? symbol.st_value + target->bias : 0;
 }
 
+static bool is_live(void *context, const struct v8_function *function)
+{
+	struct target *target = context;
+
+	return function_is_live(&target->script_lists, &target->heap, function);
+}
+
 /* Node exports some 50,000 symbols, which are too many to search for each constant. */
 static bool index_constants(struct target *target)
 {
@@ -119,8 +126,8 @@ bool target_open(struct target *target, struct remote *remote, struct memory *me
 	if (!mappings_read(&target->mappings, remote->process, err) || !find_binary(target, err))
 		return false;
 	target_look(target);
-	failure =
-		v8_heap_init(&target->heap, (struct v8_memory){ read_bytes, find_symbol, target });
+	failure = v8_heap_init(&target->heap,
+			       (struct v8_memory){ read_bytes, find_symbol, target, is_live });
 	if (failure)
 		return error_set(err, "%d: its V8 cannot be read: %s", remote->process->pid,
 				 failure);
@@ -134,6 +141,7 @@ bool target_open(struct target *target, struct remote *remote, struct memory *me
 void target_close(struct target *target)
 {
 	vec_deinit(&target->regions);
+	script_lists_deinit(&target->script_lists);
 	builtins_deinit(&target->builtins);
 	u64map_deinit(&target->constants);
 	elf_file_close(&target->file);

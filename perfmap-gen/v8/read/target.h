@@ -6,6 +6,7 @@
 #include "lib/elf/file.h"
 #include "lib/remote/remote.h"
 #include "perfmap-gen/v8/read/builtins.h"
+#include "perfmap-gen/v8/read/live.h"
 
 #define TARGET_FILTER_BITS 65536U
 #define TARGET_FILTER_SHIFT 18
@@ -28,6 +29,7 @@ struct target {
 	bool has_symbols;
 
 	struct v8_heap heap;
+	struct script_lists script_lists;
 	struct builtins builtins;
 	uint32_t regexp_type;
 	uint32_t wasm_module_type;
