@@ -19,6 +19,7 @@
 #define FRAME_LINK (FRAME_RETURN - 1)
 #define FRAME_CONTEXT (FRAME_LINK - 1) /* a stub has twice its StackFrame::Type there */
 #define FRAME_FUNCTION (FRAME_LINK - 2)
+#define FRAME_BYTECODE_ARRAY (FRAME_LINK - 4)
 #define FRAME_BYTECODE_OFFSET (FRAME_LINK - 5)
 
 /* The frame by which C++ calls JavaScript: ENTRY or CONSTRUCT_ENTRY. */
@@ -110,15 +111,21 @@ static __always_inline bool is_frame(const struct walk *walk)
 	return !walk->has_scanned || is_marker(context) || is_object(context);
 }
 
+/* Optimised code may spill an object and a small integer to the same two places. */
+static __always_inline bool is_interpreted(struct walk *walk)
+{
+	return !(uint32_t)walk->frame[FRAME_BYTECODE_OFFSET] &&
+	       load(walk, walk->frame[FRAME_BYTECODE_ARRAY], 1) == walk->vm.bytecode_type;
+}
+
 static __always_inline void take_frame(struct walk *walk)
 {
 	const uint64_t fp = walk->fp, link = walk->frame[FRAME_LINK];
 	const uint32_t kind = classify(walk, walk->chain && walk->last_kind == WALKER_FUNCTION);
 
 	emit(walk, kind, (uint32_t)(fp - walk->out.summary.sp));
-	/* New code is met first as the innermost. An interpreted frame has a small integer here. */
-	if (kind == WALKER_FUNCTION && !walk->has_function &&
-	    (uint32_t)walk->frame[FRAME_BYTECODE_OFFSET])
+	/* New machine code is met first as the innermost. */
+	if (kind == WALKER_FUNCTION && !walk->has_function && !is_interpreted(walk))
 		note_function(walk, walk->pc / CODE_PIECE);
 	walk->has_function |= kind == WALKER_FUNCTION;
 	walk->pc = walk->frame[FRAME_RETURN];

@@ -27,6 +27,7 @@ struct walker_layout {
 	uint32_t script_id;
 
 	uint32_t shared_type;
+	uint32_t bytecode_type;
 	uint32_t oddball_type;
 	uint32_t await_context_type;
 	uint32_t function_context_type;

@@ -65,6 +65,7 @@ static bool make_layout(const struct v8_heap *heap, struct walker_layout *out)
 	out->function_context_type = out->await_context_type + FUNCTION_CONTEXT_INDEX;
 	return v8_constant(heap, "type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE",
 			   &out->shared_type) &&
+	       v8_constant(heap, "type_BytecodeArray__BYTECODE_ARRAY_TYPE", &out->bytecode_type) &&
 	       v8_constant(heap, "type_Oddball__ODDBALL_TYPE", &out->oddball_type);
 }
 
