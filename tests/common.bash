@@ -91,6 +91,16 @@ is_running() { [[ $(stat_field "$1" 3) == [RSDTt] ]]; }
 is_gone() { ! is_running "$1"; }
 children_of() { cat /proc/"$1"/task/*/children 2>/dev/null || true; }
 
+# named_below PID NAME prints the processes of that name, at any depth below the given one.
+named_below() {
+	local child
+
+	for child in $(children_of "$1"); do
+		if [ "$(cat "/proc/$child/comm" 2>/dev/null)" = "$2" ]; then echo "$child"; fi
+		named_below "$child" "$2"
+	done
+}
+
 # Prints a process and all below it, parents first, and stops them so that they start no others.
 stop_tree() {
 	local child

@@ -46,7 +46,7 @@ load record
 @test "record: if perf is killed, what it wrote is resolved" {
 	start_node
 	start_recording --via ptrace -p "$TARGET"
-	kill -KILL "$(perf_below "$RECORD")"
+	kill -KILL "$(named_below "$RECORD" perf)"
 	recording_ends_with 3
 	names JS:earlyWork 70
 	logging_is off "$TARGET"
@@ -74,7 +74,7 @@ load record
 @test "record: Ctrl-Z does not leave perf running, and fg finishes the recording" {
 	start sh -c 'while :; do :; done'
 	start_recording -p "$PID" -- sleep 1000
-	perf=$(perf_below "$RECORD")
+	perf=$(named_below "$RECORD" perf)
 	kill -STOP -- "-$RECORD"
 	wait_until is_gone "$perf"
 	kill -CONT -- "-$RECORD"

@@ -39,24 +39,6 @@ adopt_recorded() {
 	done
 }
 
-# Every process below the given one.
-descendants() {
-	local child
-
-	for child in $(children_of "$1"); do
-		echo "$child"
-		descendants "$child"
-	done
-}
-
-perf_below() {
-	local pid
-
-	for pid in $(descendants "$1"); do
-		if [ "$(cat "/proc/$pid/comm")" = perf ]; then echo "$pid"; fi
-	done
-}
-
 # Sets CGROUP, for the test's teardown to remove, and IN_CGROUP, a prefix that runs a command in it.
 make_cgroup() {
 	local controller path

@@ -144,30 +144,54 @@ is_named() {
 	most 10 'JS:hostWork '
 }
 
+# record_churn NODE JOBS [SECONDS] sets `jobs`, the samples in jobs, and the percentages `wrong` and
+# `unnamed`. With SECONDS, perfmap-v8 is stopped for that long again and again.
+record_churn() {
+	local target reader
+
+	rm -f go 'done'
+	needs "$1"
+	start_ready "$(runtime "$1")" --expose-gc --no-compilation-cache "$WORKLOADS/read/churn.js" "$2"
+	target=$PID
+	start perfmap-record -q -F 3999 -p "$target" -- sh -c 'touch go; until [ -e done ]; do sleep 0.02; done'
+	wait_until test -e go
+	reader=$(named_below "$PID" perfmap-v8)
+	while [ -n "${3:-}" ] && [ ! -e 'done' ] && kill -STOP "$reader"; do
+		sleep "$3"
+		kill -CONT "$reader"
+		sleep "$3"
+	done
+	wait "$PID"
+	read -r jobs wrong unnamed < <(perf script --ns -F time,ip,sym,dso --tid "$target" --max-stack 4096 2>/dev/null | awk '
+		function finish() { total++; jobs += job; wrong += bad; unnamed += lost; job = bad = lost = 0 }
+		NR == FNR { from[$1] = $2; until[$1] = $3; next }
+		/^ *[0-9]+\.[0-9]+:/ { finish(); time = $1 + 0 }
+		$2 == "[unknown]" && $3 ~ /jit|perf-|anon|unknown/ { lost = 1 }
+		$2 == "Builtins_InterpreterEntryTrampoline" && below { lost = 1 }
+		{ below = $2 ~ /^JS:/ }
+		$2 ~ /^JS:(job|step)[0-9]+$/ {
+			number = $2
+			gsub(/[^0-9]/, "", number)
+			job = 1
+			if (time < from[number] || time > until[number] || !index($3, "/" number ".js")) bad = 1
+		}
+		END { finish(); print jobs, 100 * wrong / total, 100 * unnamed / total }' 'done' -)
+	echo "$1: $jobs in jobs, $wrong% wrong, $unnamed% unnamed"
+	end_processes
+}
+
+# The run is long, so that one pause of a noisy machine is a small part of it.
 @test "under code churn and frequent collections, at most 0.1% of samples are misnamed and 1% unnamed" {
 	for node in $(matrix node20 node26); do
-		rm -f go 'done'
-		needs "$node"
-		start_ready "$(runtime "$node")" --expose-gc --no-compilation-cache \
-			"$WORKLOADS/read/churn.js" 150
-		perfmap-record -q -F 3999 -p "$PID" -- sh -c 'touch go; until [ -e done ]; do sleep 0.02; done'
-		read -r jobs wrong unnamed < <(perf script --ns -F time,ip,sym,dso --tid "$PID" --max-stack 4096 2>/dev/null | awk '
-			function finish() { total++; jobs += job; wrong += bad; unnamed += lost; job = bad = lost = 0 }
-			NR == FNR { from[$1] = $2; until[$1] = $3; next }
-			/^ *[0-9]+\.[0-9]+:/ { finish(); time = $1 + 0 }
-			$2 == "[unknown]" && $3 ~ /perf-|anon|unknown/ { lost = 1 }
-			$2 == "Builtins_InterpreterEntryTrampoline" && below { lost = 1 }
-			{ below = $2 ~ /^JS:/ }
-			$2 ~ /^JS:(job|step)[0-9]+$/ {
-				number = $2
-				gsub(/[^0-9]/, "", number)
-				job = 1
-				if (time < from[number] || time > until[number] || !index($3, "/" number ".js")) bad = 1
-			}
-			END { finish(); print jobs, 100 * wrong / total, 100 * unnamed / total }' 'done' -)
-		echo "$node: $jobs in jobs, $wrong% wrong, $unnamed% unnamed"
-		holds "$jobs > 500 && $wrong <= 0.1 && $unnamed <= 1"
-		end_processes
+		record_churn "$node" 4000
+		holds "$jobs > 5000 && $wrong <= 0.1 && $unnamed <= 1"
+	done
+}
+
+@test "a reader that comes after the collector leaves dead functions unnamed, and misnames none" {
+	for node in $(matrix node16 node20 node22 node26); do
+		record_churn "$node" 1000 0.05
+		holds "$jobs > 500 && $wrong <= 0.1 && $unnamed > 1"
 	done
 }
 

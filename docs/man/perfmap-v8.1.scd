@@ -87,6 +87,8 @@ The walker runs in the sampled thread, for some 10 to 30 microseconds a sample.
 That time grows with the stack's depth. *perfmap-v8* reads the process only for
 code that it has not met yet, and now and then to confirm compiled code. Where
 it may, it runs at nice -10, so that it gets there before short-lived code is gone.
+A function that V8 has collected by then stays unnamed: V8's own lists of scripts and
+functions tell it from a live one.
 
 A map reads all of the resident heap once.
 

@@ -58,7 +58,7 @@ named_share() {
 	RECORD=$PID
 	disk=/proc/$RECORD/root$WORK/disk
 	wait_until grep -q 'exec failed with status 9' "$LOG"
-	has_failed() { perf_below "$RECORD" | xargs -r kill -KILL 2>/dev/null; grep -q 'perf record failed' "$LOG"; }
+	has_failed() { named_below "$RECORD" perf | xargs -r kill -KILL 2>/dev/null; grep -q 'perf record failed' "$LOG"; }
 	wait_until has_failed
 	cat /dev/zero >"$disk/filler" 2>/dev/null || true
 	wait_until grep -q 'could not start' "$LOG"

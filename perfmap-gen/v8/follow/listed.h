@@ -12,6 +12,7 @@ enum listed_kind {
 	LISTED_FUNCTION, /* its machine code */
 	LISTED_CALL,	 /* one byte, for a function whose code was gone before it could be read */
 	LISTED_BUILTIN,
+	LISTED_REGEXP,
 	LISTED_OTHER,
 	LISTED_NAMELESS, /* a regular expression whose source has not been found yet */
 };
@@ -20,8 +21,8 @@ struct listed {
 	uint64_t start;
 	uint32_t size;
 	enum listed_kind kind;
-	uint64_t identity; /* a function's two ids, or the object that other code belongs to */
-	uint64_t bytecode; /* the array from which baseline code was compiled */
+	uint64_t identity; /* a function's two ids, a pattern's hash, or the code's owner */
+	uint64_t shared;   /* where that function was last seen */
 	uint64_t since;
 	uint64_t trusted_until; /* after that, memory is asked again */
 };

@@ -12,6 +12,7 @@
  */
 #define MIN_TRUST_NS (250 * NS_PER_MS)
 #define MAX_TRUST_NS (10 * NS_PER_SECOND)
+#define REGEXP_TRUST_NS (5 * NS_PER_MS)
 #define SEARCH_AGAIN_NS (100 * NS_PER_MS)
 #define SEARCH_PAGE 4096U
 
@@ -104,7 +105,7 @@ static bool list_described(struct namer *namer, const struct walker_function *id
 	CLEANUP(text_deinit) struct text name = { 0 };
 	CLEANUP(text_deinit) struct text description = { 0 };
 
-	listed.bytecode = code->bytecode;
+	listed.shared = function->shared;
 	if (!function_add_name(&namer->scripts, describer.heap, function, code->tier, &name))
 		return false;
 	v8_describe(&describer, function, code, listed.start, &description);
@@ -181,6 +182,9 @@ bool namer_list_function(struct namer *namer, const struct walker_function *ids,
 	struct v8_instructions code;
 	struct v8_function function;
 
+	/* A collection may have moved the function. */
+	if (is_listed)
+		listed->shared = ids->shared;
 	if (is_listed && namer->time < listed->trusted_until)
 		return true;
 	/* If the code cannot be read now, a collection is moving it, or has done so. */
@@ -251,32 +255,44 @@ void namer_list_builtin(struct namer *namer, const struct region *region, uint64
 		     &name);
 }
 
-/* The code does not lead back to its source, but whoever runs it has the JSRegExp on the stack. */
+/*
+ * The code does not lead back to its source, but whoever runs it has the JSRegExp on the stack.
+ * Nothing in a sample shows that another of the same size has taken its place, so we ask often.
+ */
 static bool list_regexp(struct namer *namer, const struct v8_instructions *code,
 			const struct clues *clues)
 {
-	const struct listed *listed = listing_find(&namer->listing, code->start);
+	struct listed *listed = listing_find(&namer->listing, code->start);
+	const bool is_listed =
+		listed && listed->kind == LISTED_REGEXP && is_unchanged(listed, code);
 	struct v8_heap *heap = &namer->target->heap;
 	uint16_t type;
 
-	if (listed && listed->identity == code->object && is_unchanged(listed, code))
+	if (is_listed && namer->time < listed->since + REGEXP_TRUST_NS)
 		return true;
 	for (const uint64_t *word = clues->words; word < clues->words + clues->count; word++) {
 		CLEANUP(text_deinit) struct text name = { 0 };
+		uint64_t identity;
 
-		if (v8_type_of(heap, *word, &type) && type == namer->target->regexp_type &&
-		    regexp_add_name(heap, *word, code, &name))
+		if (!v8_type_of(heap, *word, &type) || type != namer->target->regexp_type ||
+		    !regexp_add_name(heap, *word, code, &name))
+			continue;
+		identity = hash_bytes(text_span(&name));
+		if (!is_listed || listed->identity != identity)
 			return list(namer,
-				    entry_for(code->start, code->size, LISTED_OTHER, code->object),
+				    entry_for(code->start, code->size, LISTED_REGEXP, identity),
 				    &name);
+		listed->since = namer->time;
+		return true;
 	}
-	return list_named(namer, code, LISTED_NAMELESS, UNKNOWN_REGEXP);
+	return is_listed || list_named(namer, code, LISTED_NAMELESS, UNKNOWN_REGEXP);
 }
 
 static bool list_heap_code(struct namer *namer, const struct v8_instructions *code, uint64_t pc,
 			   const struct clues *clues)
 {
 	const struct listed *listed = listing_find(&namer->listing, pc);
+	struct v8_heap *heap = &namer->target->heap;
 	struct v8_function function;
 
 	if (code->tier == V8_TIER_REGEXP)
@@ -290,11 +306,9 @@ static bool list_heap_code(struct namer *namer, const struct v8_instructions *co
 	 */
 	if (!listed || listed->kind != LISTED_FUNCTION || !is_unchanged(listed, code))
 		return false;
-	if (code->tier == V8_TIER_BASELINE)
-		return listed->bytecode == code->bytecode &&
-		       (code->bytecode || namer->time < listed->trusted_until);
-	return v8_function_read(&namer->target->heap, code->shared, &function) &&
-	       listed->identity == identity_of(function.script.id, function.literal_id);
+	return v8_function_read(heap, listed->shared, &function) &&
+	       listed->identity == identity_of(function.script.id, function.literal_id) &&
+	       code_is_of(heap, code, &function);
 }
 
 static bool list_wasm_in(struct namer *namer, const struct wasm_module *module, uint64_t pc)
