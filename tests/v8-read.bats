@@ -257,11 +257,22 @@ awaited() {
 	holds "$(awk '{ print gsub(/JS:descend /, "&"), $0 }' stacks.txt | share '^1001 _start;.*JS:deep .*JS:spin ') > 95"
 }
 
+@test "while the deoptimiser has taken a frame off the stack, the callers above it are still found" {
+	for node in $(matrix node16 node20 node26); do
+		start_node "$node" --allow-natives-syntax deoptimising.js
+		record 40
+		grep 'DoComputeOutputFrames' stacks.txt >deoptimising.txt
+		holds "$(wc -l <deoptimising.txt) > 20"
+		holds "$(share '^_start;.*JS:flipTiers .*\[unknown\];Builtins_Deopt' <deoptimising.txt) > 95"
+		end_processes
+	done
+}
+
 @test "on the TypeScript compiler 99.9% of stacks reach the root, and the recording is small" {
 	start_node node22 compiler.js
 	record 150
 	most 99.9 "$ROOT"
-	holds "$(stacks perf.data --tid "$PID" | share 'JS:.*\[unknown\]') < 0.5"
+	holds "$(stacks perf.data --tid "$PID" | grep -v DeoptimizationEntry | share 'JS:.*\[unknown\]') < 0.5"
 	bytes=$(cat perf.data.raw perf.data.perfmap/v8-stacks | wc -c)
 	holds "$bytes / $(wc -l <stacks.txt) < 50e6 / 60 / 99"
 }

@@ -10,6 +10,7 @@ enum v8_code {
 	V8_FUNCTION,	/* compiled JavaScript */
 	V8_BUILTIN,	/* which may run without a frame of its own */
 	V8_PROLOGUE,	/* the builtin that baseline code calls to have its frame built */
+	V8_SWITCH,	/* a builtin that moves a running function to another tier */
 	V8_HANDLER,	/* runs in the interpreted function's frame, unless it has built one */
 	V8_INTERPRETER, /* the code of every interpreted function's frame */
 };

@@ -17,6 +17,8 @@
 /* More than the header of a bytecode array in any version: 54 bytes in Node 20, 64 in 26. */
 #define V8_BYTECODE_HEADER_MAX 96
 
+#define V8_FRAME_MAX (64 * KIB)
+
 struct v8_interpreted {
 	uint64_t array;
 	uint64_t position; /* the address of the current bytecode */
@@ -118,7 +120,7 @@ bool v8_could_own_frame(const struct walk *walk, const struct registers *regs, e
 	if (!stack_read(&walk->stack, regs->value[walk->survey->arch->fp] + V8_FRAME_CONTEXT,
 			&first))
 		return true;
-	return code == V8_BUILTIN || code == V8_PROLOGUE ||
+	return code == V8_BUILTIN || code == V8_PROLOGUE || code == V8_SWITCH ||
 	       v8_is_heap_object(first) == (code == V8_FUNCTION);
 }
 
@@ -149,6 +151,42 @@ void v8_name_frame(const struct walk *walk, enum v8_code code, const struct regi
 		name_interpreted(walk, regs, &walk->frames->items[walk->frames->count - 1]);
 	else if (interrupted && code != V8_FUNCTION)
 		add_interpreted(walk, regs, code, array_register);
+}
+
+/* Whether `fp` points at a caller's frame pointer and at a return address that suits that frame. */
+static bool is_frame_record(const struct walk *walk, const struct registers *regs, uint64_t fp)
+{
+	const struct arch *arch = walk->survey->arch;
+	struct registers caller;
+	enum v8_code code;
+	uint64_t link, ip;
+
+	if (!stack_read(&walk->stack, fp, &link) || link <= fp || link - fp > V8_FRAME_MAX ||
+	    !stack_read(&walk->stack, fp + sizeof(link), &ip))
+		return false;
+	caller = *regs;
+	register_set(&caller, arch->fp, link);
+	code = v8_code_returned_to(walk, arch_code_address(arch, &walk->stack, ip));
+	return code != V8_NONE && v8_could_own_frame(walk, &caller, code);
+}
+
+bool v8_bridge_switch(const struct walk *walk, struct registers *regs)
+{
+	const struct arch *arch = walk->survey->arch;
+	const uint64_t sp = regs->value[arch->sp];
+	struct raw_stack *frames = walk->frames;
+
+	if (regs->value[arch->fp] >= sp && is_frame_record(walk, regs, regs->value[arch->fp]))
+		return false;
+	for (uint64_t fp = sp; fp - sp < V8_FRAME_MAX; fp += sizeof(fp)) {
+		if (is_frame_record(walk, regs, fp)) {
+			frames->items[frames->count++] =
+				raw_frame_of(walk->table->marks[MARK_NONE], sp, sp);
+			register_set(regs, arch->fp, fp);
+			return true;
+		}
+	}
+	return false;
 }
 
 void v8_name_frameless(const struct walk *walk, enum v8_code code)

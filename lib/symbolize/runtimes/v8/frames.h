@@ -18,6 +18,12 @@ bool v8_could_own_frame(const struct walk *walk, const struct registers *regs, e
 void v8_name_frame(const struct walk *walk, enum v8_code code, const struct registers *regs,
 		   bool interrupted, unsigned int array_register);
 
+/*
+ * While V8 moves a running function to another tier, its return address, or its whole frame, is off
+ * the stack. If so, this adds an unknown frame for what is lost, and finds the frame pointer above.
+ */
+bool v8_bridge_switch(const struct walk *walk, struct registers *regs);
+
 /* For code that has no frame. */
 void v8_name_frameless(const struct walk *walk, enum v8_code code);
 

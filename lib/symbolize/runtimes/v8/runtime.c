@@ -3,8 +3,8 @@
 #include "lib/base/file.h"
 #include "lib/symbolize/notes.h"
 #include "lib/symbolize/runtimes/v8/classify.h"
-#include "lib/symbolize/runtimes/v8/cpu.h"
 #include "lib/symbolize/runtimes/v8/described.h"
+#include "lib/symbolize/runtimes/v8/frames.h"
 #include "lib/symbolize/runtimes/v8/scripts.h"
 #include "lib/symbolize/runtimes/v8/spelling.h"
 
@@ -132,7 +132,10 @@ static enum runtime_step step(void *state, const struct walk *walk, const struct
 	const enum v8_code code = v8_code_of(frame->runtime, frame->kind);
 	const struct v8 *v8 = state;
 
-	if (rule || code == V8_NONE || !v8->cpu || !v8->cpu->step(walk, code, regs, interrupted))
+	if (rule || code == V8_NONE || !v8->cpu)
+		return RUNTIME_PASSES;
+	if ((code == V8_SWITCH && v8_bridge_switch(walk, regs)) ||
+	    !v8->cpu->step(walk, code, regs, interrupted))
 		return RUNTIME_PASSES;
 	return code == V8_PROLOGUE ? RUNTIME_LEFT_BARE : RUNTIME_LEFT;
 }
