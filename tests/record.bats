@@ -147,9 +147,16 @@ load record
 	done
 	perfmap-record -q -o - -F 999 -p "$TARGET" -- sleep 0.3 >piped
 	holds "$(perfmap-fold -i piped | grep -c JS:earlyWork) > 0"
-	perfmap-record -q --via ptrace -o piece --switch-output=4M -F 999 -p "$TARGET" -- sleep 0.7
+	perfmap-record -q --via ptrace -o piece --switch-output=2M -F 999 -p "$TARGET" -- sh -c \
+		'until [ "$(find piece.perfmap -name "raw.*" | wc -l)" -ge 2 ]; do sleep 0.05; done'
 	pieces=(piece.*[0-9])
 	names JS:earlyWork 70 "${pieces[0]}"
+	# The pieces outlast a later run of that name, with or without perf's cache of their symbols.
+	perfmap-record -q -o piece -p "$TARGET" -- sleep 0.1
+	rm -rf .debug
+	[ "${#pieces[@]}" -gt 1 ]
+	names JS:earlyWork 70 "${pieces[0]}"
+	names JS:earlyWork 70 "${pieces[1]}"
 }
 
 @test "record: on a terminal it shows the target, the growth and the next command" {

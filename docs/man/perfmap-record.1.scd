@@ -195,6 +195,7 @@ write only in _.FILE.new.perfmap_, which the next run removes if a kill has left
 it. A link, a device or another user's folder under one of these names is refused,
 and no file is written through a path that another user could change. With
 *--switch-output*, the pieces appear at the end, each resolved as _FILE.TIME_.
+They share _FILE.perfmap_, which a later run moves to one piece's name.
 
 # HOW IT ENDS
 

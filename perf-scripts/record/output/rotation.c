@@ -1,5 +1,7 @@
 #include "perf-scripts/record/output/rotation.h"
 
+#include "lib/base/file.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -86,16 +88,45 @@ static bool step_aside(const struct files *files, struct error *err)
 	return true;
 }
 
+/* The pieces of an earlier --switch-output have links to the folder. One of them now gets it. */
+static bool leave_to_pieces(const struct files *files, struct error *err)
+{
+	AUTO_CLOSEDIR DIR *entries = file_list_folder(files->parent, ".");
+	const char *folder = basename(files->names.folder);
+	char heir[NAME_MAX + 1] = "", target[NAME_MAX + 1];
+
+	for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+		const char *name = entry->d_name;
+		struct span time = span_of(name);
+		ssize_t size;
+
+		if (!span_skip(&time, basename(files->names.resolved)) || !span_starts(time, ".") ||
+		    !span_ends(time, BUNDLE_SUFFIX) ||
+		    (size = readlinkat(files->parent, name, target, sizeof(target))) < 0 ||
+		    !span_is((struct span){ target, (size_t)size }, folder))
+			continue;
+		if (unlinkat(files->parent, name, 0) != 0 ||
+		    (*heir ? symlinkat(heir, files->parent, name) != 0
+			   : !move(files->parent, folder, name)))
+			return error_errno(err, "cannot move the earlier %s to %s", folder, name);
+		if (!*heir)
+			snprintf(heir, sizeof(heir), "%s", name);
+	}
+	return true;
+}
+
 bool rotation_commit(const struct files *files, bool with_raw, struct error *err)
 {
 	struct stat file;
+	bool has_recording;
 
 	if (!rotation_check(files, err))
 		return false;
-	if (!find(files->parent, files->names.resolved, &file) &&
-	    !find(files->parent, files->names.raw, &file))
-		files_remove(files->parent, &files->names);
-	else if (!step_aside(files, err))
+	has_recording = find(files->parent, files->names.resolved, &file) ||
+			find(files->parent, files->names.raw, &file);
+	if (!(has_recording ? step_aside(files, err) : leave_to_pieces(files, err)))
 		return error_hint(err, "record elsewhere with -o");
+	if (!has_recording)
+		files_remove(files->parent, &files->names);
 	return files_publish(files, with_raw, err);
 }
