@@ -89,17 +89,18 @@ accepted() { jq -sc "$1" accepted; }
 	[ "$(accepted 'map(.url[:19])')" = '["/ingest?name=shop%7","http://127.0.0.1:1/"]' ]
 }
 
-@test "push: it tries again after 429, 5xx and a timeout, but not after a rejection" {
+@test "push: it tries again after 429 and 5xx, in the next run after a timeout, and never after a rejection" {
 	serve
 	window a.pb.gz 100
 	echo 429 hang >answers
-	push --timeout 1 a.pb.gz
+	run -1 push --timeout 1 a.pb.gz
+	contains "$output" 'kept for the next run'
 	window old.pb.gz 7200
 	echo 503 >answers
 	run -3 push old.pb.gz a.pb.gz
 	contains "$output" 'answered 422: profile is outside of ingestion window'
 	push a.pb.gz
-	[ "$(accepted length)" = 3 ]
+	[ "$(accepted length)" = 2 ]
 }
 
 @test "push: after ten windows without a server, each arrives once and in order" {

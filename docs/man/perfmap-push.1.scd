@@ -17,9 +17,10 @@ Each file is first copied to a spool, and leaves it when the server has taken it
 The spool is sent oldest first, so what an outage held up goes out with the next
 run for the same URL and tenant, with the name and labels that it was given.
 
-After a timeout, a failed connection, 408, 429 or 5xx, the request is repeated, with
+After a failed connection, 408, 429 or 5xx, the request is repeated, with
 pauses that double from half a second, or as *Retry-After* asks, up to 30 s. If it
-still fails, or on any other answer such as 401, the run ends and the spool stays.
+still fails, or times out, or on any other answer such as 401, the run ends and the
+spool stays.
 After 400, 413 or 422 the server will never take that profile, and it is dropped.
 
 Certificates are always verified, and no redirect is followed. The variables

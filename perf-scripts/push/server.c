@@ -175,7 +175,10 @@ static void explain_status(struct server *server, long status, struct error *err
 					: "give credentials with --basic-file or --token-file");
 }
 
-/* Sets `*again` if the same request may succeed in a moment. */
+/*
+ * Sets `*again` if the same request may succeed in a moment. A timeout is left to the next run:
+ * several in a row would outlast a window, and the windows behind it would never reach the spool.
+ */
 static enum delivery attempt(struct server *server, bool *again, struct error *err)
 {
 	long status = 0;
@@ -184,7 +187,8 @@ static enum delivery attempt(struct server *server, bool *again, struct error *e
 	text_truncate(&server->answer, 0);
 	code = curl_easy_perform(server->curl);
 	if (code != CURLE_OK) {
-		*again = code != CURLE_PEER_FAILED_VERIFICATION &&
+		*again = code != CURLE_OPERATION_TIMEDOUT &&
+			 code != CURLE_PEER_FAILED_VERIFICATION &&
 			 code != CURLE_SSL_CACERT_BADFILE && code != CURLE_URL_MALFORMAT;
 		error_set(err, "%s: %s", server->url.data,
 			  *server->failure ? server->failure : curl_easy_strerror(code));
