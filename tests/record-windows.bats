@@ -85,6 +85,15 @@ teardown() {
 	[ -z "$(find . -name '*.raw')" ]
 }
 
+@test "record --every: a new window sorts last, though an earlier run's clock was ahead" {
+	start_ready luajit "$WORKLOADS/busy-for.lua" 60000
+	perfmap-record -q --every 1 -o windows -p "$PID" -- true
+	old=$(windows | tail -1)
+	for suffix in '' .perfmap; do mv "$old$suffix" "windows/29991231T235959.998Z.data$suffix"; done
+	perfmap-record -q --every 100 --keep 1 -o windows -p "$PID" -- true
+	[ "$(windows)" = windows/29991231T235959.999Z.data ]
+}
+
 @test "record --every: a Node's agent leaves nothing in /tmp once that has exited" {
 	start_node
 	start_windows --via ptrace --every 600 -F 499 -p "$TARGET"

@@ -56,6 +56,15 @@ static bool is_ours(const struct file_names *names)
 	       bundle_has(&bundle, bundle_window_mark());
 }
 
+/* In milliseconds. */
+static uint64_t time_of(const char *name)
+{
+	struct tm utc = { 0 };
+	const char *fraction = strptime(name, TIME_FORMAT ".", &utc);
+
+	return fraction ? (uint64_t)timegm(&utc) * 1000 + strtoull(fraction, NULL, 10) : 0;
+}
+
 /*
  * A window whose raw file is still there was resolved just before a kill, or not at all. One that
  * has neither file has been compressed or renamed by the user, and still needs its folder.
@@ -77,6 +86,7 @@ static void adopt(struct window_folder *folder, const char *entry)
 	if (unlinkat(folder->fd, basename(names.raw), 0) == 0 &&
 	    bundle_create(&bundle, names.resolved, -1, &ignored))
 		bundle_remove_sources(&bundle);
+	folder->last_time = MAX(folder->last_time, time_of(name));
 	remember(folder, &names);
 }
 
@@ -173,7 +183,7 @@ bool window_folder_stage(struct window_folder *folder, struct files *files, stru
 	return false;
 }
 
-/* Names keep their order even if the clock is set back. */
+/* Names keep their order even if the clock is set back, during a run or between two. */
 bool window_folder_publish(struct window_folder *folder, struct files *files, struct error *err)
 {
 	char date[24], name[48];
