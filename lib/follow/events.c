@@ -255,9 +255,9 @@ static void open_twins(int event, struct events *out)
 						.size = sizeof(attr),
 						.disabled = true };
 		CLEANUP(text_deinit) struct text id = { 0 };
-		AUTO_CLOSE int file = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC), twin = -1;
+		AUTO_CLOSE int twin = -1;
 
-		if (file >= 0 && file_read_all(file, KIB, &id)) {
+		if (file_read_at(AT_FDCWD, found.gl_pathv[i], &id)) {
 			attr.config = strtoull(text_string(&id), NULL, 10);
 			twin = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
 					    PERF_FLAG_FD_CLOEXEC);

@@ -52,8 +52,8 @@ struct profile {
 	const char *weight_name; /* as --weight would take it */
 	const char *unit;	 /* of weights: "ns", "bytes", "cycles", "samples"... */
 	uint64_t interval;
-	uint64_t start,
-		end; /* of the windows; or else of the samples, with the last one's interval */
+	/* Of the windows; or else of the samples, with the last one's interval. */
+	uint64_t start, end;
 	uint64_t total;
 	bool has_wall_clock;
 	uint64_t clock_offset; /* a time less this is perf's, as --time takes it in seconds */

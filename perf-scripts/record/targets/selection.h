@@ -8,8 +8,8 @@
 /* All zeroes but the settings is a new one. */
 struct selection {
 	const struct settings *settings;
-	struct text
-		groups; /* for --cgroup-of: that process's /proc/PID/cgroup, which outlives it */
+	/* For --cgroup-of: that process's /proc/PID/cgroup, which outlives it. */
+	struct text groups;
 };
 
 void selection_deinit(struct selection *selection);
