@@ -27,7 +27,7 @@ static bool read_memory(const void *context, uint64_t address, void *out, size_t
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct v8_described described;
-	const struct span memory = { (const char *)data, size };
+	struct span memory = { (const char *)data, size };
 	struct v8_heap heap = {
 		.memory = { .read = read_memory, .context = &memory },
 		.layout = { .major = V8_OF_NODE_16 + size % 6,

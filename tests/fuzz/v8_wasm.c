@@ -21,7 +21,7 @@ static bool read_input(const void *context, uint64_t address, void *out, size_t 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct v8_heap heap;
-	const struct span memory = { (const char *)data, size };
+	struct span memory = { (const char *)data, size };
 	CLEANUP(wasm_module_deinit) struct wasm_module module = { 0 };
 	CLEANUP(u64map_deinit) struct u64map names = { 0 };
 	CLEANUP(text_deinit) struct text name = { 0 };
