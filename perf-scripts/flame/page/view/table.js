@@ -2,6 +2,9 @@
 "use strict";
 
 const TABLE_ROWS = 100;
+const LEAST_ROW_HEIGHT = 20;
+/** While the selected time changes, rows that are out of sight wait for a pause of this many ms. */
+const PAUSE = 250;
 
 /**
  * @param {HTMLElement} cell
@@ -65,6 +68,8 @@ class Table {
 		this.viewer = viewer;
 		/** @type {number[]} the frames that have a row */
 		this.listed = [];
+		this.time = viewer.state.time;
+		this.timer = 0;
 		byId("functions").classList.toggle("compares", viewer.profile.compares);
 		byId("waits").hidden = !viewer.profile.isOffCpu;
 	}
@@ -87,8 +92,15 @@ class Table {
 			byId(id).parentElement?.setAttribute("aria-sort", sorts ? "descending" : "none");
 		// Tab stops at one row only; the arrow keys go on from there.
 		const stop = this.listed.includes(scene.picked) ? scene.picked : this.listed[0];
-		byId("rows").replaceChildren(
-			...this.listed.map(frame => this.row(scene, frame, frame === stop)));
+		const { scrollTop, clientHeight } = byId("functions");
+		const atOnce = state.time === this.time || this.listed.includes(scene.picked) ? TABLE_ROWS :
+			Math.ceil((scrollTop + clientHeight) / LEAST_ROW_HEIGHT);
+		const rowsOf = (/** @type {number[]} */ some) =>
+			some.map(frame => this.row(scene, frame, frame === stop));
+		this.time = state.time;
+		byId("rows").replaceChildren(...rowsOf(this.listed.slice(0, atOnce)));
+		clearTimeout(this.timer);
+		this.timer = setTimeout(() => byId("rows").append(...rowsOf(this.listed.slice(atOnce))), PAUSE);
 		byId("more").textContent = describeUnlisted(frames.length);
 	}
 
