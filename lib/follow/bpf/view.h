@@ -13,7 +13,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A walker that reads less at a time may say so first. */
+#ifndef VIEW_BYTES
 #define VIEW_BYTES 192U
+#endif
 #define VIEW_BLOCK 512U
 #define VIEW_BLOCKS 16U
 /* Mappings end at multiples of this, whatever the size of a page. */
@@ -21,6 +24,9 @@
 /* Linux maps nothing below the first (vm.mmap_min_addr), nor for a process above the second. */
 #define LOWEST_ADDRESS 65536U
 #define ADDRESS_BITS 56
+
+/* No block starts there. */
+#define NO_BLOCK 1U
 
 struct views {
 	uint64_t addresses[VIEW_BLOCKS];
@@ -30,7 +36,7 @@ struct views {
 static __always_inline void views_forget(struct views *views)
 {
 	for (uint32_t i = 0; i < VIEW_BLOCKS; i++)
-		views->addresses[i] = 0;
+		views->addresses[i] = NO_BLOCK;
 }
 
 static __always_inline bool fetch(void *to, uint32_t size, uint64_t address)
@@ -45,8 +51,27 @@ static __always_inline bool fill_block(struct views *views, uint64_t slot, uint6
 	const bool filled = fetch(block, VIEW_BLOCK + VIEW_BYTES, start) ||
 			    (ends_page && fetch(block, VIEW_BLOCK, start));
 
-	views->addresses[slot] = filled ? start : 0;
+	views->addresses[slot] = filled ? start : NO_BLOCK;
 	return filled;
+}
+
+static __always_inline uint64_t view_slot(uint64_t address)
+{
+	return address / VIEW_BLOCK % VIEW_BLOCKS;
+}
+
+static __always_inline bool view_is_held(const struct views *views, uint64_t address)
+{
+	return views->addresses[view_slot(address)] == (address & ~(uint64_t)(VIEW_BLOCK - 1));
+}
+
+static __always_inline const uint8_t *view_held(const struct views *views, uint64_t address)
+{
+	const uint8_t *block = views->blocks[view_slot(address)];
+
+	/* Otherwise clang may add the two offsets with an OR, whose bounds Linux 6.1 forgets. */
+	barrier_var(block);
+	return block + address % VIEW_BLOCK;
 }
 
 /*
@@ -55,16 +80,11 @@ static __always_inline bool fill_block(struct views *views, uint64_t slot, uint6
  */
 static __always_inline const uint8_t *view(struct views *views, uint64_t address)
 {
-	const uint64_t start = address & ~(uint64_t)(VIEW_BLOCK - 1);
-	const uint64_t slot = address / VIEW_BLOCK % VIEW_BLOCKS;
-	const uint8_t *block = views->blocks[slot];
-
 	if (address < LOWEST_ADDRESS || address >> ADDRESS_BITS ||
-	    (views->addresses[slot] != start && !fill_block(views, slot, start)))
+	    (!view_is_held(views, address) &&
+	     !fill_block(views, view_slot(address), address & ~(uint64_t)(VIEW_BLOCK - 1))))
 		return NULL;
-	/* Otherwise clang may add the two offsets with an OR, whose bounds Linux 6.1 forgets. */
-	barrier_var(block);
-	return block + address % VIEW_BLOCK;
+	return view_held(views, address);
 }
 
 /* Gives 0 for what cannot be read. */

@@ -10,6 +10,7 @@
  */
 #include "perfmap-gen/lua/bpf/calls.h"
 
+#define VIEW_BYTES 8U
 #include "lib/follow/bpf/walker.h"
 #include "perfmap-gen/lua/bpf/cpu.h"
 
@@ -52,6 +53,7 @@ struct reader {
 	uint64_t floor;	 /* threads whose errorJmp is not above this are walked already */
 	uint64_t thread, jump, last_thread;
 	uint64_t info, base;
+	uint64_t recent_thread; /* the innermost of the last sample that had one; 0 once tried */
 
 	uint32_t met[MET]; /* identities of functions that were sent before */
 	bool has_news;	   /* the follower is to read a function while it still lives */
@@ -68,9 +70,12 @@ __noinline uint64_t peek_user(uint64_t address)
 	return reader ? view_u64(&reader->views, address) : 0;
 }
 
-CALLS_INLINE uint64_t peek(struct reader *reader UNUSED, uint64_t address)
+/* A call is slow where the kernel guards its returns against speculation, so a hit makes none. */
+CALLS_INLINE uint64_t peek(struct reader *reader, uint64_t address)
 {
-	return peek_user(address);
+	return view_is_held(&reader->views, address)
+		       ? *(const uint64_t *)view_held(&reader->views, address)
+		       : peek_user(address);
 }
 
 static __always_inline bool is_in_interpreter(const struct reader *reader, uint64_t address)
@@ -105,6 +110,20 @@ static __always_inline bool try_thread(struct reader *reader, uint64_t thread)
 	       top.kind == CALL_LUA;
 }
 
+/* Most often the last sample's thread still runs, which saves a read for each word that is none. */
+static __always_inline bool try_recent_thread(struct reader *reader)
+{
+	const uint64_t thread = reader->recent_thread;
+
+	if (reader->last_thread || !thread)
+		return false;
+	reader->recent_thread = 0;
+	if (try_thread(reader, thread))
+		return true;
+	reader->thread = 0;
+	return false;
+}
+
 static long search_word(uint32_t index UNUSED, struct reader **context)
 {
 	struct reader *reader = *context;
@@ -123,7 +142,7 @@ static long search_word(uint32_t index UNUSED, struct reader **context)
 	if (!reader->tries)
 		return LOOP_ON;
 	reader->tries--;
-	return try_thread(reader, word) ? LOOP_DONE : LOOP_ON;
+	return try_recent_thread(reader) || try_thread(reader, word) ? LOOP_DONE : LOOP_ON;
 }
 
 /* The last entry is kept for the thread's end. */
@@ -140,20 +159,21 @@ static __always_inline struct walker_call *next_call(struct reader *reader, uint
 }
 
 /* 5.1 and 5.4 save the PC only for calls and errors. Meanwhile it is in a register. */
-static long try_pc(uint32_t index, struct reader **context)
+static __always_inline void take_running_pc(struct reader *reader, struct walker_call *top)
 {
-	struct reader *reader = *context;
-	struct walker_call *top = &reader->out.calls[0];
-	uint64_t at = index, pc;
+	const struct call_layout *layout = &reader->vm.calls;
+	const uint64_t second = peek(reader, top->function + layout->code) + LUA_INSTRUCTION_SIZE;
+	const uint64_t size = (uint32_t)peek(reader, top->function + layout->code_size);
 
-	barrier_var(at);
-	if (at >= KEPT_REGISTERS)
-		return LOOP_DONE;
-	pc = reader->regs.kept[at];
-	if (!is_pc_of(reader, &reader->vm.calls, top->function, pc - LUA_INSTRUCTION_SIZE))
-		return LOOP_ON;
-	top->pc = pc;
-	return LOOP_DONE;
+#pragma unroll
+	for (uint32_t i = 0; i < KEPT_REGISTERS; i++) {
+		const uint64_t pc = reader->regs.kept[i];
+
+		if (pc % LUA_INSTRUCTION_SIZE == 0 && pc - second <= size * LUA_INSTRUCTION_SIZE) {
+			top->pc = pc;
+			return;
+		}
+	}
 }
 
 static __always_inline void remember(struct reader *reader, const struct walker_call *call,
@@ -237,7 +257,7 @@ static long leave_protected_call(uint32_t index UNUSED, struct reader **context)
 	return LOOP_ON;
 }
 
-static long walk_thread(uint32_t index UNUSED, struct reader **context)
+static long walk_thread(uint32_t index, struct reader **context)
 {
 	struct reader *reader = *context;
 	const struct call_layout *layout = &reader->vm.calls;
@@ -249,6 +269,8 @@ static long walk_thread(uint32_t index UNUSED, struct reader **context)
 	bpf_loop(SEARCHED_WORDS, search_word, &reader, 0);
 	if (!reader->thread)
 		return LOOP_DONE;
+	if (!index)
+		reader->recent_thread = reader->thread;
 	reader->info = peek(reader, reader->thread + layout->call);
 	reader->base = base_call(reader, layout, reader->thread);
 	bpf_loop(WALKER_MAX_CALLS + 1, walk_call, &reader, 0);
@@ -293,7 +315,7 @@ static bool walk_sample(const struct walker_header *header, const struct walker_
 
 	bpf_loop(MAX_THREADS, walk_thread, &reader, 0);
 	if (reader->out.count && reader->out.calls[0].kind == CALL_LUA)
-		bpf_loop(KEPT_REGISTERS, try_pc, &reader, 0);
+		take_running_pc(reader, &reader->out.calls[0]);
 
 	/* An empty stack is sent too, so that its sample is not paired with a neighbour's. */
 	count = reader->out.count;
