@@ -152,7 +152,15 @@ static __always_inline bool pass_known_caller(struct walk *walk, uint64_t link)
 	if (!site)
 		return false;
 	base = base_of_caller(walk, site->slot);
-	if (!load_slots(walk, base) || (uint32_t)walk->frame.closure != site->closure ||
+	if (!load_slots(walk, base))
+		return false;
+	/* A vararg function, such as a file's main chunk, has its true link in a second frame. */
+	if ((walk->frame.link & LJ_LINK_TYPE_MASK) == LJ_LINK_VARARG) {
+		base -= lj_link_distance(walk->frame.link);
+		if (!load_slots(walk, base))
+			return false;
+	}
+	if ((uint32_t)walk->frame.closure != site->closure ||
 	    (walk->frame.link & LJ_LINK_TYPE_MASK) == LJ_LINK_VARARG)
 		return false;
 	emit(walk, WALKER_LUA, site->identity, site->index);
