@@ -5,7 +5,7 @@
  *
  * A collected function's memory may go to another one, so an entry must have the frame's very
  * closure, and is believed only for a fraction of the time for which it has held so far. The two
- * innermost frames are always read, and one entry that proves stale voids them all.
+ * innermost frames are always checked, and one entry that proves stale voids them all.
  */
 #ifndef PERFMAP_LUAJIT_BPF_CALL_SITES_H
 #define PERFMAP_LUAJIT_BPF_CALL_SITES_H
@@ -47,14 +47,25 @@ static __always_inline struct call_site *call_site_of(uint64_t key)
 	return bpf_map_lookup_elem(&call_sites, &index);
 }
 
-static __always_inline const struct call_site *find_call_site(const struct walk *walk, uint64_t pc)
+static __always_inline struct call_site *find_call_site(const struct walk *walk, uint64_t pc)
 {
 	const uint64_t key = call_site_key(walk, pc);
-	const struct call_site *site =
-		walk->at.depth < FRAMES_ALWAYS_READ ? NULL : call_site_of(key);
+	struct call_site *site = call_site_of(key);
 
-	return site && site->key == key && site->until - tick_of(walk) - 1 < LONGEST_TRUST ? site
-											   : NULL;
+	return site && site->key == key ? site : NULL;
+}
+
+static __always_inline bool is_trusted(const struct walk *walk, const struct call_site *site)
+{
+	return walk->at.depth >= FRAMES_ALWAYS_READ &&
+	       site->until - tick_of(walk) - 1 < LONGEST_TRUST;
+}
+
+static __always_inline void renew_trust(const struct walk *walk, struct call_site *site)
+{
+	const uint32_t now = tick_of(walk), trust = (now - site->since) / AGE_PER_TRUST;
+
+	site->until = now + (trust < LONGEST_TRUST ? trust : LONGEST_TRUST);
 }
 
 /* For the frame at hand, once it has been read and checked. */
@@ -62,25 +73,22 @@ static __always_inline void remember_call_site(struct walk *walk, uint64_t ident
 {
 	const uint64_t key = call_site_key(walk, walk->at.pc);
 	struct call_site *site = call_site_of(key);
-	const uint32_t now = tick_of(walk);
-	uint32_t trust;
 
 	if (!site)
 		return;
 	if (site->key == key && site->identity != identity)
 		walk->call_site_era++;
 	if (site->key != key)
-		site->since = now;
-	trust = (now - site->since) / AGE_PER_TRUST;
+		site->since = tick_of(walk);
 	*site = (struct call_site){
 		.key = key,
 		.identity = identity,
 		.closure = (uint32_t)walk->frame.closure,
 		.since = site->since,
-		.until = now + (trust < LONGEST_TRUST ? trust : LONGEST_TRUST),
 		.index = index,
 		.slot = walk->at.slot,
 	};
+	renew_trust(walk, site);
 }
 
 #endif

@@ -143,10 +143,23 @@ static __always_inline void return_to_lua(struct walk *walk, uint64_t link)
 	walk->at.pc_is_certain = true;
 }
 
+/* The entry says where its prototype lies, so this takes half the reads of a new one. */
+static __always_inline bool confirm_call_site(struct walk *walk, struct call_site *site,
+					      uint64_t pc)
+{
+	const uint64_t bytecode = pc - ((uint64_t)site->index + 1) * LJ_INSTRUCTION_SIZE;
+
+	if (!load_proto(walk, bytecode - LJ_PROTO_BYTES(walk->vm.gc64)) ||
+	    lj_proto_identity(walk->frame.shape, chunk_key(walk)) != site->identity)
+		return false;
+	renew_trust(walk, site);
+	return true;
+}
+
 /* Steps over the caller if its call site is known. It then is the frame at hand, with its link. */
 static __always_inline bool pass_known_caller(struct walk *walk, uint64_t link)
 {
-	const struct call_site *site = find_call_site(walk, link);
+	struct call_site *site = find_call_site(walk, link);
 	uint64_t base;
 
 	if (!site)
@@ -161,7 +174,8 @@ static __always_inline bool pass_known_caller(struct walk *walk, uint64_t link)
 			return false;
 	}
 	if ((uint32_t)walk->frame.closure != site->closure ||
-	    (walk->frame.link & LJ_LINK_TYPE_MASK) == LJ_LINK_VARARG)
+	    (walk->frame.link & LJ_LINK_TYPE_MASK) == LJ_LINK_VARARG ||
+	    !(is_trusted(walk, site) || confirm_call_site(walk, site, link)))
 		return false;
 	emit(walk, WALKER_LUA, site->identity, site->index);
 	walk->frames++;
