@@ -53,13 +53,17 @@ is_chain() { holds "$(percent "^$CHAIN [0-9]+\$") >= 99"; }
 }
 
 @test "plain Lua: threads, a fork and a state below another, in a stripped program" {
-	start_ready env -C "$SCRIPTS" "$BUILD/tests/lua-host" roles.lua
+	# On one CPU, each thread is sampled while the other is stopped in the middle of its Lua.
+	start_ready taskset -c "$(stat_field $$ 39)" env -C "$SCRIPTS" "$BUILD/tests/lua-host" roles.lua
 	perfmap-record -q -F 999 --tree -p "$PID" -- sleep 1
 	perfmap-fold --frames script --names none >folded
 	for role in thread fork outer 'outer roles.lua:12;Lua:roles.lua:0;Lua:inner'; do
 		holds "$(percent "^Lua:roles.lua:0;Lua:$role roles.lua:[0-9]+;Lua:spin") > 4"
 	done
 	holds "$(percent Lua:spin) > 95"
+	stacks perf.data --tid "$PID" >own
+	run -1 grep -q Lua:thread own
+	[ "$(grep -c Lua:outer own)" = "$(weight Lua:outer <folded)" ]
 }
 
 @test "plain Lua: --stacks counts coroutines, a wait has its stack, and the map has the functions" {

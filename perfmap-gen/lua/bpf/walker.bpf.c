@@ -54,6 +54,7 @@ struct reader {
 	uint64_t thread, jump, last_thread;
 	uint64_t info, base;
 	uint64_t recent_thread; /* the innermost of the last sample that had one; 0 once tried */
+	uint32_t recent_tid;
 
 	uint32_t met[MET]; /* identities of functions that were sent before */
 	bool has_news;	   /* the follower is to read a function while it still lives */
@@ -110,12 +111,15 @@ static __always_inline bool try_thread(struct reader *reader, uint64_t thread)
 	       top.kind == CALL_LUA;
 }
 
-/* Most often the last sample's thread still runs, which saves a read for each word that is none. */
+/*
+ * Most often the last sample's thread still runs, which saves a read for each word that is none.
+ * But another task's would pass the test too, if that task was preempted in Lua.
+ */
 static __always_inline bool try_recent_thread(struct reader *reader)
 {
 	const uint64_t thread = reader->recent_thread;
 
-	if (reader->last_thread || !thread)
+	if (reader->last_thread || !thread || reader->recent_tid != reader->out.header.tid)
 		return false;
 	reader->recent_thread = 0;
 	if (try_thread(reader, thread))
@@ -269,8 +273,10 @@ static long walk_thread(uint32_t index, struct reader **context)
 	bpf_loop(SEARCHED_WORDS, search_word, &reader, 0);
 	if (!reader->thread)
 		return LOOP_DONE;
-	if (!index)
+	if (!index) {
 		reader->recent_thread = reader->thread;
+		reader->recent_tid = reader->out.header.tid;
+	}
 	reader->info = peek(reader, reader->thread + layout->call);
 	reader->base = base_call(reader, layout, reader->thread);
 	bpf_loop(WALKER_MAX_CALLS + 1, walk_call, &reader, 0);
