@@ -48,6 +48,17 @@ most() { holds "$(share "$2" <stacks.txt) > $1" || { echo "$2" && sort stacks.tx
 	done
 }
 
+@test "the map of a Node with 50,000 scripts has them all" {
+	start_ready node --always-sparkplug -e 'globalThis.kept = Array.from({ length: 50000 }, (_, i) => {
+			const made = new Function(`return function kept${i}() {}`)();
+			made();
+			return made;
+		});
+		console.log("ready");
+		setInterval(() => {}, 1000);'
+	[ "$(perfmap-v8 "$PID" | grep -o 'JS:^kept[0-9]*' | sort -u | wc -l)" = 50000 ]
+}
+
 @test "the map of a stripped Node has its builtins, and perf top's map can be made from it" {
 	start_node node-debian kinds.js
 	perfmap-v8 "$PID" | perfmap-merge --pid "$PID"

@@ -209,8 +209,10 @@ static bool gather(struct mapper *mapper, struct error *err)
 	struct u64map_slot module;
 
 	target_look(&mapper->target);
-	vec_for_each(code, &mapper->codes)
+	vec_for_each(code, &mapper->codes) {
 		add_code(mapper, code);
+		mapper->target.memory->spent = 0;
+	}
 	for (size_t at = 0; u64map_next(&mapper->wasm_modules, &at, &module);)
 		add_wasm(mapper, module.key);
 	vec_for_each(region, &mapper->target.regions)

@@ -5,6 +5,7 @@
 #define LIST_LENGTH 16
 #define LIST_DATA 24
 #define LIST_BATCH 512U
+#define MAX_STALE_INDEXES 65536U
 
 /*
  * No constant leads to the isolate's roots, so they are searched for. A page's header points to
@@ -74,7 +75,10 @@ static void search(struct script_lists *lists, struct v8_heap *heap, uint64_t he
 	}
 }
 
-/* New scripts are added at the end, so the search starts there. A swapped list proves nothing. */
+/*
+ * New scripts are added at the end, so the search starts there, and it notes the places of all that
+ * it passes. A list that is swapped out proves nothing.
+ */
 static bool is_listed(struct script_lists *lists, struct v8_heap *heap, uint64_t root,
 		      uint64_t script)
 {
@@ -82,25 +86,26 @@ static bool is_listed(struct script_lists *lists, struct v8_heap *heap, uint64_t
 	const uint64_t *seen = u64map_find(&lists->indexes, script);
 	uint32_t left = (uint32_t)v8_smi(v8_field(heap, list, LIST_LENGTH));
 	uint64_t batch[LIST_BATCH];
+	bool is_found = false;
 
 	if (v8_kind_of(heap, list) != V8_WEAK_LIST)
 		return false;
 	if (seen && *seen < left && word_at(heap, data, *seen) == (script | V8_WEAK))
 		return true;
-	while (left) {
+	if (lists->indexes.count > 2 * (size_t)left + MAX_STALE_INDEXES)
+		u64map_deinit(&lists->indexes);
+	while (left && !is_found) {
 		const uint32_t count = MIN(left, LIST_BATCH);
 
 		left -= count;
 		if (!v8_read(heap, data + (uint64_t)left * V8_WORD, batch, count * sizeof(*batch)))
 			return true;
 		for (uint32_t i = 0; i < count; i++) {
-			if (batch[i] == (script | V8_WEAK)) {
-				u64map_cache(&lists->indexes, script, left + i);
-				return true;
-			}
+			u64map_set(&lists->indexes, batch[i] ^ V8_WEAK, left + i);
+			is_found |= batch[i] == (script | V8_WEAK);
 		}
 	}
-	return false;
+	return is_found;
 }
 
 bool function_is_live(struct script_lists *lists, struct v8_heap *heap,
