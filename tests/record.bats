@@ -153,6 +153,9 @@ load record
 	names JS:earlyWork 70 "${pieces[0]}"
 	# The pieces outlast a later run of that name, with or without perf's cache of their symbols.
 	perfmap-record -q -o piece -p "$TARGET" -- sleep 0.1
+	for piece in "${pieces[@]}"; do
+		[ -L "$piece.perfmap" ] || perfmap-resolve -q -i "$piece.raw" -o "$piece" --frames script
+	done
 	rm -rf .debug
 	[ "${#pieces[@]}" -gt 1 ]
 	names JS:earlyWork 70 "${pieces[0]}"

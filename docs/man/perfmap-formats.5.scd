@@ -225,6 +225,10 @@ _window_
 	An empty file, which says that *perfmap-record --every* wrote the recording and
 	may remove it.
 
+_pieces_
+	An empty file, which says that the pieces of a *--switch-output* share the folder.
+	No symbol files are then removed from it.
+
 _scratch/_
 	Exists only while *perfmap-record*(1) runs.
 

@@ -89,6 +89,11 @@ struct bundle_part bundle_window_mark(void)
 	return spell("window");
 }
 
+struct bundle_part bundle_pieces_mark(void)
+{
+	return spell("pieces");
+}
+
 struct bundle_part bundle_scratch(const char *name)
 {
 	return spell("scratch/%s", name);

@@ -43,6 +43,9 @@ struct bundle_part bundle_stacks(const char *walker);
 /* An empty file which says that perfmap-record --every wrote the recording, and may remove it. */
 struct bundle_part bundle_window_mark(void);
 
+/* An empty file which says that several recordings share the folder, each with its own symbols. */
+struct bundle_part bundle_pieces_mark(void);
+
 /* A file that exists only while perfmap-record runs. "" gives the folder of them all. */
 struct bundle_part bundle_scratch(const char *name);
 

@@ -101,7 +101,11 @@ int resolve_all(const struct settings *settings, const struct files *files, uint
 		int status)
 {
 	struct file_names piece;
+	struct error err;
 
+	if (settings->perf.several_files &&
+	    !bundle_save(&files->bundle, bundle_pieces_mark(), span_of(""), &err))
+		cli_report_warning(&err);
 	while (files_take_piece(files, &piece))
 		status = worse(status, resolve(settings, &piece, from));
 	bundle_remove(&files->bundle, bundle_scratch(""));

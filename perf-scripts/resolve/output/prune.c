@@ -6,7 +6,6 @@
 #include "lib/perfdata/reader.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 /* False if the recording is there, but cannot tell what it needs. */
 static bool add_build_ids(struct strset *ids, const char *recording, const char *suffix)
@@ -37,16 +36,6 @@ static bool add_build_ids(struct strset *ids, const char *recording, const char 
 	return complete;
 }
 
-/* The pieces of a --switch-output have links to one folder, and each has its own symbol files. */
-static bool shares_folder(const char *recording)
-{
-	CLEANUP(text_deinit) struct text path = { 0 };
-	struct stat folder;
-
-	text_printf(&path, "%s" BUNDLE_SUFFIX, recording);
-	return lstat(text_string(&path), &folder) != 0 || S_ISLNK(folder.st_mode);
-}
-
 void prune_symbol_files(const char *recording)
 {
 	CLEANUP(bundle_close) struct bundle bundle = { 0 };
@@ -55,10 +44,11 @@ void prune_symbol_files(const char *recording)
 	AUTO_FREE const char **keep = NULL;
 	struct error ignored;
 
-	if (shares_folder(recording) || !add_build_ids(&ids, recording, "") ||
+	if (!add_build_ids(&ids, recording, "") ||
 	    !add_build_ids(&ids, recording, BUNDLE_RAW_SUFFIX) ||
 	    !add_build_ids(&ids, recording, ".old") ||
-	    !bundle_create(&bundle, recording, owner, &ignored))
+	    !bundle_create(&bundle, recording, owner, &ignored) ||
+	    bundle_has(&bundle, bundle_pieces_mark()))
 		return;
 	keep = calloc(strset_count(&ids) + 1ULL, sizeof(*keep));
 	if (!keep)
