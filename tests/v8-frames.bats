@@ -194,3 +194,17 @@ has_original_lines() {
 	has "JS:mix $WORK/before.js:16:13 [0-9]+$" stacks.txt
 	has "JS:four $WORK/after.js:9:14" stacks.txt
 }
+
+@test "a function in an endless loop has its true caller, whatever its spill slots still hold" {
+	for node in $(matrix node18 node20 node22 node26); do
+		for loop in 'for (;;);' 'while (a !== b) { if (a > b) a -= b; else b -= a; }'; do
+			start_ready "$(runtime "$node")" -e "function spin(a, b) { $loop }
+				function main() { console.log('ready'); spin(0, 5); }
+				main()"
+			perfmap-record -q --via read -F 499 -p "$PID" -- sleep 0.3
+			end_processes
+			perfmap-fold --frames script >stacks.txt
+			holds "$(one_line_a_sample <stacks.txt | grep JS:spin | share 'JS:main [^;]*;JS:spin [^;]*$') > 90"
+		done
+	done
+}

@@ -239,6 +239,10 @@ The stack dumps of x86-64 and arm64 are unwound, on any machine; others pass thr
 to unwind. A 32-bit program keeps only its innermost frame. Big-endian recordings
 are refused. Branch stacks pass through without names.
 
+On x86-64, the registers tell whether optimised JavaScript is in its prologue or
+epilogue. Rarely, a loop's registers look the same while its frame holds an old return
+address, and the function then gets a false caller.
+
 Inlined JavaScript and Lua functions have frames, but perf shows no inlined C frames
 for call chains.
 

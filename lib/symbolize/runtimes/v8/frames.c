@@ -7,9 +7,6 @@
 
 #include "lib/symbolize/runtimes/v8/spelling.h"
 
-/* From the frame pointer. A function's frame has its context there; a stub's has a small integer,
- * its type. */
-#define V8_FRAME_CONTEXT (-8)
 /* InterpreterFrameConstants: the tagged bytecode array, and the offset from that as a Smi. */
 #define V8_FRAME_BYTECODE_ARRAY (-32)
 #define V8_FRAME_BYTECODE_OFFSET (-40)
@@ -28,11 +25,6 @@ struct v8_interpreted {
 static bool v8_owns_bytecode(const struct v8_interpreted *frame, uint64_t start)
 {
 	return start - (frame->array - 1) <= V8_BYTECODE_HEADER_MAX;
-}
-
-static bool v8_is_heap_object(uint64_t word)
-{
-	return (word & 7) == 1;
 }
 
 /* From the three words above. False if they cannot be an interpreted frame's. */
