@@ -80,6 +80,21 @@ is_chain() { holds "$(percent "^$CHAIN [0-9]+\$") >= 99"; }
 	contains "$(perfmap-summary --pid "$PID" --json | jq '.functions[0].name')" Lua:nap
 }
 
+@test "plain Lua: --stacks leaves out a coroutine that died of an error" {
+	for name in $(matrix lua5.1 lua5.2 lua5.3 lua5.4 lua-conda); do
+		start_ready "$(runtime "$name")" -e '
+			function boom() error("dead") end
+			function waits() coroutine.yield() end
+			dead, alive = coroutine.create(boom), coroutine.create(waits)
+			coroutine.resume(dead) coroutine.resume(alive)
+			print("ready") io.stdout:flush() while true do end'
+		run -0 perfmap-lua --stacks --folded "$PID"
+		end_processes
+		contains "$output" Lua:waits
+		[[ $output != *Lua:boom* ]]
+	done
+}
+
 @test "plain Lua: a process without it is refused, and LuaJIT is told apart" {
 	start sleep 60
 	run -1 perfmap-lua "$PID"
@@ -132,4 +147,19 @@ evalsha $light 0' | redis-cli -s redis >/dev/null"
 	perfmap-record -q -F 999 -p "$server" -- sleep 0.7
 	perfmap-fold >folded
 	holds "$(percent 'run_poll_loop;.*;lua_resume;.*action.lua:12;Lua:check_quota [^;]*;Lua:hash_client') > 80"
+}
+
+has_stack() { perfmap-lua --stacks --folded "$PID" | grep -E "$1"; }
+
+@test "HAProxy: --stacks shows tasks that yielded in a C function and in a hook" {
+	cat >tasks.lua <<-END
+		local function nap() core.sleep(1000) end
+		local function spin() while true do end end
+		for _ = 1, 3 do core.register_task(nap) core.register_task(spin) end
+	END
+	printf '%s\n' global 'nbthread 1' 'lua-load tasks.lua' "stats socket $WORK/stats" >haproxy.cfg
+	start haproxy -db -f haproxy.cfg
+	wait_until has_stack 'tasks.lua:1;Lua:core.sleep 3$'
+	# At most one of the three is running.
+	wait_until has_stack 'tasks.lua:2 [23]$'
 }

@@ -22,7 +22,7 @@ With no option it prints a map of the bytecode of each function that it can reac
 
 With *--stacks* it prints where each coroutine stands, with equal stacks counted
 together. A coroutine that is running is read as it changes, so its innermost line
-is that of its last call.
+is that of its last call. One that has ended, also by an error, is left out.
 
 With *--follow*, a BPF program takes the Lua stack for each sample of a running
 *perf record -k mono*, and *perfmap-resolve*(1) joins it with the C frames. That takes

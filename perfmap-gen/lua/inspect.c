@@ -15,6 +15,9 @@
 /* A running thread changes as we read it, so it gets several tries. */
 #define TRIES 50
 
+/* From lua.h. A thread's status is 0, this, or the error that ended it. */
+#define LUA_YIELD 1
+
 struct inspection {
 	struct process process;
 	struct remote remote;
@@ -57,6 +60,24 @@ static void find_threads(void *context, const uint8_t *bytes, size_t size, uint6
 	}
 }
 
+static uint64_t status_of(struct reader *reader, uint64_t thread)
+{
+	return memory_integer(reader->memory, thread + reader->version->status, 1);
+}
+
+/* The slot of a call's function. A saved one counts from the stack's start, the base call's slot.
+ */
+static uint64_t function_slot(struct reader *reader, uint64_t thread, uint64_t info, bool is_top)
+{
+	const struct version *version = reader->version;
+	const struct call_layout *layout = &version->calls;
+
+	if (is_top && version->yielded_function && status_of(reader, thread) == LUA_YIELD)
+		return peek(reader, base_call(reader, layout, thread) + layout->call_function) +
+		       peek(reader, info + version->yielded_function);
+	return peek(reader, info + layout->call_function);
+}
+
 /* Fills `calls`, and says whether they are the whole stack, or the innermost of a very deep one. */
 static bool read_calls(struct inspection *inspection, uint64_t thread)
 {
@@ -69,7 +90,7 @@ static bool read_calls(struct inspection *inspection, uint64_t thread)
 	inspection->calls.count = 0;
 	for (uint64_t info = top; info != base && inspection->calls.count < CALLS_MAX;
 	     info = caller_of(reader, layout, info))
-		if (!read_call(reader, layout, peek(reader, info + layout->call_function),
+		if (!read_call(reader, layout, function_slot(reader, thread, info, info == top),
 			       saved_pc(reader, layout, thread, info, info == top), &call) ||
 		    !vec_push(&inspection->calls, call))
 			return false;
@@ -133,6 +154,9 @@ static void count_thread(struct inspection *inspection, uint64_t thread, struct 
 {
 	bool runs_lua = false;
 
+	/* An error leaves a dead coroutine's calls in place, for a traceback. */
+	if (status_of(&inspection->naming.reader, thread) > LUA_YIELD)
+		return;
 	if (!read_thread(inspection, thread)) {
 		census_add_mark(census, "[changing]");
 		census_end_stack(census, true);

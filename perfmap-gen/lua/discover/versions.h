@@ -12,6 +12,10 @@ struct version {
 	uint16_t number; /* 543 serves 5.4.3 and later releases of 5.4 */
 	struct call_layout calls;
 
+	uint16_t status; /* in lua_State */
+	/* CallInfo's `extra`. Only 5.2 and 5.3 move a call's `func` when it yields, and save it
+	 * there. */
+	uint16_t yielded_function;
 	uint16_t registry; /* in global_State */
 	/* In Proto: each array, and then its length. Only 5.4 and later have absolute lines. */
 	uint16_t children, child_count, lines, line_count, locals, local_count, upvalues,
