@@ -129,6 +129,27 @@ evalsha $light 0' | redis-cli -s redis >/dev/null"
 	holds "$(percent 'aeMain;.*;lua_pcall;.*Lua:redis.call;.*;call;bitcountCommand') > 70"
 }
 
+@test "Redis: functions on the same lines of two libraries have their registered names" {
+	start redis-server --port 0 --unixsocket "$WORK/redis" --save ''
+	server=$PID
+	wait_until redis-cli -s redis ping
+	for name in cart stock; do
+		redis-cli -s redis function load "#!lua name=$name
+			local function spin() for _ = 1, 1e5 do end end
+			redis.register_function('${name}_add', function() spin() end)
+			for i = 1, 2 do redis.register_function('${name}_' .. i, function() spin() end) end"
+	done
+	start sh -c "yes '$(printf 'fcall %s 0\n' cart_add stock_add cart_1)' | redis-cli -s redis >/dev/null"
+	perfmap-record -q -F 999 -p "$server" -- sleep 1
+	perfmap-fold --frames script | grep Lua:spin >folded
+	for name in cart stock; do
+		holds "$(percent "Lua:${name}_add user_function#$name:3;Lua:spin") > 15"
+	done
+	[ "$(grep -o 'Lua:spin [^ ;]*' folded | sort -u | wc -l)" = 2 ]
+	# Two names share the function on line 4, so neither may be shown.
+	holds "$(percent 'Lua:user_function#[0-9a-z]+:4;Lua:spin') > 15"
+}
+
 @test "HAProxy: an action shows with its callers" {
 	cat >haproxy.cfg <<-END
 		global

@@ -69,6 +69,12 @@ neither is its file and line. A library's C function is _Lua:table.sort_. A Redi
 is _Lua:f_SHA user_script:0_. A function that was collected before it could be read is
 _Lua:?:0_.
 
+A function of Redis's *FUNCTION LOAD* has the name that *FCALL* takes, and its library:
+_Lua:add_item user_function#cart:2_. Any other function of a library, and one that is
+registered under several names, is named as usual. In place of the library it may have
+a number of its own, which lasts until the library is loaded again:
+_Lua:round user_function#5c1e09a7:9_.
+
 # EXAMPLES
 
 	perfmap-record -p "$(pidof redis-server)" -- sleep 10 && perfmap-summary
@@ -90,7 +96,8 @@ once every sampled function has been looked for.
 - *[GC]* needs a binary that exports Lua's API or has symbols.
 - A state that runs inside another is joined with it once both have been sampled,
   and only if it was entered by *lua_pcall* or *lua_resume*.
-- A function of Redis's *FUNCTION LOAD* is shown by its line in _user_function_.
+- The names of *FUNCTION LOAD* are read where Redis 7 keeps them. In a server with
+  another layout, each function has only its number and line.
 - A closure that has stayed the same for a while is not read again for an eighth of
   that time, and for 100 ms at most.
 

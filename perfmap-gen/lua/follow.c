@@ -41,7 +41,8 @@ static struct reader look(struct follower *follower, struct followed *process)
 {
 	const struct watched *watched = process->state;
 
-	return (struct reader){ follower_look(follower, process), watched->interpreter.version };
+	return (struct reader){ follower_look(follower, process), watched->interpreter.version,
+				watched->interpreter.redis_bss };
 }
 
 static struct numbering *numbering_of(struct follower *follower)

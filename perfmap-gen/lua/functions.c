@@ -114,10 +114,12 @@ void functions_name(struct functions *functions, struct reader reader, struct nu
 
 		if (known->has_name)
 			continue;
-		if (name.size && is_alive(&reader, &known->call))
+		if (name.size && is_alive(&reader, &known->call)) {
 			note_name(functions, known, name);
-		else
+			naming_set_library(&naming, known->call.function, &known->proto);
+		} else {
 			name = name_of_twin(functions, known);
+		}
 		known->has_name = name.size;
 		if (name.size)
 			write_function(known, name, numbering);

@@ -121,8 +121,8 @@ static bool look(struct inspection *inspection, pid_t pid, struct error *err)
 	    !remote_open(&inspection->remote, &inspection->process, err) ||
 	    !scan_init(&scan, &inspection->process, err))
 		return false;
-	*reader =
-		(struct reader){ malloc(sizeof(*reader->memory)), inspection->interpreter.version };
+	*reader = (struct reader){ malloc(sizeof(*reader->memory)), inspection->interpreter.version,
+				   inspection->interpreter.redis_bss };
 	if (!reader->memory)
 		return error_nomem(err);
 	look_again(inspection);
@@ -144,8 +144,9 @@ static bool look(struct inspection *inspection, pid_t pid, struct error *err)
 }
 
 static struct lua_function describe(const struct inspection *inspection, uint64_t function,
-				    const struct proto *proto)
+				    struct proto *proto)
 {
+	naming_set_library(&inspection->naming, function, proto);
 	return (struct lua_function){ naming_find(&inspection->naming, function),
 				      text_span(&proto->chunk), proto->first_line };
 }

@@ -15,6 +15,7 @@
 struct section {
 	struct span bytes;
 	uint64_t address;
+	uint64_t size; /* in memory */
 };
 
 struct image {
@@ -39,9 +40,10 @@ static struct section section_of(const struct elf_file *file, const char *name)
 					  : NULL;
 
 		if (own && strcmp(own, name) == 0)
-			return (struct section){ elf_file_section(file, name), header.sh_addr };
+			return (struct section){ elf_file_section(file, name), header.sh_addr,
+						 header.sh_size };
 	}
-	return (struct section){ span_of(""), 0 };
+	return (struct section){ span_of(""), 0, 0 };
 }
 
 /* The table of unwinding information has the start of every function, also in a stripped file. */
@@ -176,6 +178,17 @@ static unsigned int version_number(struct span constants)
 	return number;
 }
 
+static struct code_range find_redis_bss(const struct image *image, uint64_t bias)
+{
+	const struct section bss = section_of(&image->file, ".bss");
+	const struct span constants = image->constants.bytes;
+
+	if (!memmem(constants.data, constants.size, REDIS_LIBRARY_CHUNK,
+		    sizeof(REDIS_LIBRARY_CHUNK)))
+		return (struct code_range){ 0 };
+	return (struct code_range){ bss.address + bias, bss.size };
+}
+
 static bool examine(struct interpreter *out, struct image *image, const struct mapping *mapping,
 		    struct error *err)
 {
@@ -197,6 +210,7 @@ static bool examine(struct interpreter *out, struct image *image, const struct m
 	}
 	out->collector[0] = find_step(image);
 	out->collector[1] = function_named(image, "lua_gc");
+	out->redis_bss = find_redis_bss(image, bias);
 	out->execute.start += bias;
 	for (size_t i = 0; i < ARRAY_SIZE(out->collector); i++)
 		out->collector[i].start += bias;

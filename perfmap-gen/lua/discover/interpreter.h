@@ -5,10 +5,6 @@
 #include "lib/runtime/recognise.h"
 #include "perfmap-gen/lua/discover/versions.h"
 
-struct code_range {
-	uint64_t start, size;
-};
-
 /* Addresses are the process's. */
 struct interpreter {
 	const struct version *version;
@@ -16,6 +12,7 @@ struct interpreter {
 	/* The ways into the collector, luaC_step() and lua_gc(). Either is empty if it is not
 	 * found. */
 	struct code_range collector[2];
+	struct code_range redis_bss; /* empty unless it is a Redis that has FUNCTION LOAD */
 };
 
 /* Fails with the code ENOENT if the process has no Lua, or none yet. */

@@ -4,6 +4,13 @@
 
 #include "perfmap-gen/lua/bpf/protocol.h"
 
+/* The chunk name that Redis gives to every library of FUNCTION LOAD. */
+#define REDIS_LIBRARY_CHUNK "@user_function"
+
+struct code_range {
+	uint64_t start, size;
+};
+
 struct table_layout {
 	uint16_t log_size, metatable, nodes;
 };

@@ -1,6 +1,9 @@
 /* When memory runs out here, some names are missed, and nothing else. */
 #include "perfmap-gen/lua/vm/naming.h"
 
+#include "lib/luastack/names.h"
+#include "perfmap-gen/lua/vm/redis.h"
+
 #define NAME_SIZE_MAX 128
 /* A larger table holds data, not functions. The second limit is for the whole heap. */
 #define TABLE_LOG_SIZE_MAX 14
@@ -12,6 +15,11 @@
 #define LOCAL_PCS 8
 #define CLOSURE_UPVALUE_COUNT(is_51) ((is_51) ? 11 : 10)
 #define OPERAND_A_BITS 8
+
+/* In 5.1's Table, from the pointer to its nodes: its array, and that one's length. */
+#define TABLE_51_ARRAY (-8)
+#define TABLE_51_ARRAY_SIZE 24
+#define LUA_51_NUMBER 3
 
 #define NO_NAME UINT32_MAX
 
@@ -26,6 +34,7 @@ void naming_deinit(struct naming *naming)
 	vec_deinit(&naming->protos);
 	strset_deinit(&naming->names);
 	u64map_deinit(&naming->by_function);
+	u64map_deinit(&naming->registered);
 	u64map_deinit(&naming->seen);
 	vec_deinit(&naming->queue);
 	text_deinit(&naming->key);
@@ -33,20 +42,32 @@ void naming_deinit(struct naming *naming)
 
 struct span naming_find(const struct naming *naming, uint64_t function)
 {
-	const uint64_t *name = u64map_find(&naming->by_function, function);
+	const uint64_t *name = u64map_find(&naming->registered, function);
 
+	if (!name || (uint32_t)*name == NO_NAME)
+		name = u64map_find(&naming->by_function, function);
 	return name ? strset_get(&naming->names, (uint32_t)*name) : span_of("");
+}
+
+void naming_set_library(const struct naming *naming, uint64_t function, struct proto *proto)
+{
+	const uint64_t *names = u64map_find(&naming->registered, function);
+
+	if (!names)
+		return;
+	text_truncate(&proto->chunk, 0);
+	lua_add_safe_chunk(&proto->chunk, span_of(REDIS_LIBRARY_CHUNK "#"));
+	text_add(&proto->chunk, strset_get(&naming->names, (uint32_t)(*names >> 32)));
 }
 
 /* Only an identifier will do: a key may be anything, a secret too. */
 static uint32_t read_name(struct naming *naming, uint64_t string)
 {
-	const char letters[] = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 	struct text *key = &naming->key;
 	uint32_t id;
 
 	return read_string(&naming->reader, string, NAME_SIZE_MAX, key) &&
-			       strspn(key->data, letters) == key->size &&
+			       strspn(key->data, IDENTIFIER_CHARACTERS) == key->size &&
 			       strset_intern(&naming->names, text_span(key), &id)
 		       ? id
 		       : NO_NAME;
@@ -275,6 +296,48 @@ static bool has_libraries(struct naming *naming, uint64_t registry)
 	return false;
 }
 
+/* The value that luaL_ref() has put in the registry of a Lua 5.1, or 0. */
+static uint64_t referenced_value(struct naming *naming, uint32_t reference)
+{
+	struct reader *reader = &naming->reader;
+	const uint64_t fields = naming->registry + naming->tables->nodes;
+	const double number = reference;
+	uint64_t node, key;
+
+	if (reference - 1 < peek_int(reader, fields + TABLE_51_ARRAY_SIZE))
+		return peek(reader, fields + TABLE_51_ARRAY) +
+		       (uint64_t)(reference - 1) * LUA_VALUE_SIZE;
+	memcpy(&key, &number, sizeof(key));
+	for (uint32_t count = nodes_of(naming, naming->registry, &node); count;
+	     count--, node += reader->version->node_size)
+		if (peek_int(reader, node + reader->version->key_type) == LUA_51_NUMBER &&
+		    peek(reader, node + reader->version->key_value) == key)
+			return node;
+	return 0;
+}
+
+static void add_registered(void *context, const struct redis_function *registered)
+{
+	struct naming *naming = context;
+	struct reader *reader = &naming->reader;
+	struct walker_call function;
+	const uint64_t *earlier;
+	uint32_t name, library;
+
+	if (!read_function(reader, &reader->version->calls,
+			   referenced_value(naming, registered->reference), &function) ||
+	    function.kind != CALL_LUA || !registered->library.size ||
+	    !strset_intern(&naming->names, registered->name, &name) ||
+	    !strset_intern(&naming->names, registered->library, &library))
+		return;
+	/* A stack does not show by which of several names a function was called. */
+	earlier = u64map_find(&naming->registered, function.function);
+	if (!registered->name.size || (earlier && (uint32_t)*earlier != name))
+		name = NO_NAME;
+	u64map_set(&naming->registered, function.function, (uint64_t)library << 32 | name);
+	enqueue(naming, (struct pending){ function.closure, LUA_CLOSURE, NO_NAME });
+}
+
 bool naming_add_state(struct naming *naming, uint64_t global)
 {
 	const struct version *version = naming->reader.version;
@@ -282,11 +345,13 @@ bool naming_add_state(struct naming *naming, uint64_t global)
 
 	if (type_at(&naming->reader, registry) != LUA_TABLE)
 		return false;
+	naming->registry = peek(&naming->reader, registry);
 	naming->tables = &version->tables[0];
-	if (version->tables[1].nodes && !has_libraries(naming, peek(&naming->reader, registry)))
+	if (version->tables[1].nodes && !has_libraries(naming, naming->registry))
 		naming->tables = &version->tables[1];
 	visit_value(naming, registry, 0, NO_NAME);
 	visit_pending(naming);
+	redis_visit_functions(&naming->reader, global, add_registered, naming);
 	visit_stack(naming, main_thread_of(&version->calls, global));
 	visit_pending(naming);
 	return true;

@@ -16,9 +16,11 @@ struct naming {
 	/* The rest is private. */
 	struct strset names;
 	struct u64map by_function; /* from a Proto or a C function to its name */
+	struct u64map registered;  /* from a Proto to its library and name in Redis, a half each */
 	struct u64map seen;
 	VEC(struct pending) queue;
 	size_t next;
+	uint64_t registry; /* the Table of the state at hand */
 	const struct table_layout *tables;
 	uint64_t nodes; /* read so far */
 	struct text key;
@@ -34,5 +36,8 @@ void naming_add_function(struct naming *naming, uint64_t proto, uint64_t closure
 
 /* Empty if it has none. A C function's is that of its library too, as in "string.gsub". */
 struct span naming_find(const struct naming *naming, uint64_t function);
+
+/* If Redis has registered the function, this puts its library's name in the chunk of `proto`. */
+void naming_set_library(const struct naming *naming, uint64_t function, struct proto *proto);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "lib/luastack/names.h"
 
+#include <inttypes.h>
+
 /* In TString. From 5.3 on a short string has its length in a byte; in 5.5 a long one is elsewhere.
  */
 #define STRING_SHORT_SIZE 11
@@ -88,6 +90,9 @@ bool proto_read(struct proto *proto, struct reader *reader, uint64_t address)
 	proto->first_line = peek_int(reader, address + layout->first_line);
 	read_string(reader, peek(reader, address + layout->source), LUA_MAX_CHUNK_BYTES, &source);
 	lua_add_safe_chunk(&proto->chunk, source.size ? text_span(&source) : span_of("=?"));
+	/* Otherwise the functions on one line of different libraries would pass for one. */
+	if (span_is(text_span(&source), REDIS_LIBRARY_CHUNK))
+		text_printf(&proto->chunk, "#%08" PRIx32, proto_identity(reader, layout, address));
 	return proto->code_size && proto->code_size <= PROTO_CODE_MAX &&
 	       read_lines(proto, reader, address);
 }

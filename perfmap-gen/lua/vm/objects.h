@@ -11,9 +11,12 @@
 #define PROTO_ITEMS_MAX (1U << 18)
 #define PROTO_CODE_MAX (1U << 22)
 
+#define IDENTIFIER_CHARACTERS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
 struct reader {
 	struct memory *memory;
 	const struct version *version;
+	struct code_range redis_bss; /* as in struct interpreter */
 };
 
 CALLS_INLINE uint64_t peek(struct reader *reader, uint64_t address)
