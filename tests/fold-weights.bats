@@ -48,6 +48,16 @@ record_lua() {
 	blocks_at_three_to_one Lua:wait_for_database Lua:wait_for_cache
 }
 
+@test "off-CPU: a wait that outlasts the recording counts up to its end" {
+	mkfifo go never
+	start_ready luajit -e 'print("ready") io.stdout:flush()
+		io.open("go"):read() io.open("hanging", "w") io.open("never")'
+	# The last second is the wait that is measured.
+	perfmap-record -q --off-cpu -p "$PID" -- timeout 60 sh -c "echo >go
+		until [ -e hanging ] && grep -q 'State:.S' /proc/$PID/status; do sleep 0.01; done; sleep 1"
+	holds "$(perfmap-fold --weight off-cpu | weight Lua:) > 0.9e9"
+}
+
 @test "bytes: two JS functions that write at 100:1" {
 	need_tracepoint syscalls:sys_enter_write
 	with_tracefs perfmap-record -q -e syscalls:sys_enter_write -- node "$WORKLOADS/fold/wait.js" write 30

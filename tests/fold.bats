@@ -386,3 +386,34 @@ compose_waits() {
 	"$@" -o out
 	[ "$(weight <out)" = 20000 ]
 }
+
+@test "fold: an open wait lasts to its window's end, and goes on through the windows that follow" {
+	mkdir windows
+	# window FROM TO, in seconds
+	window() {
+		{ printf 'event context-switches\nwall 0\ncomm 10 10 shop\n' && cat; } | compose
+		perfmap-resolve -q --no-buildid-cache --time "$1,$2" -o "windows/$1.data"
+	}
+	window 1 3 <<-'END'
+		library 10 0x100000 hang|doomed
+		at 2000000000
+		sample 0 10 10 1 0x100000
+		sample 0 10 11 1 0x100001
+		at 2500000000
+		out 10 10
+		at 2500000000
+		out 10 11
+		at 3100000000
+		in 10 11
+		exit 10 11
+		comm 10 10 later
+	END
+	window 3 5 <<<$'at 3100000000\nin 10 11\nexit 10 11'
+	window 5 7 <<<$'at 6000000000\nin 10 10'
+	waits() { perfmap-fold -w off-cpu --names none "$@" | sed 1d | xargs; }
+	[ "$(waits windows/1.data)" = 'doomed 500000000 hang 500000000' ]
+	[ "$(waits windows)" = 'doomed 600000000 hang 3500000000' ]
+	[ "$(waits windows/[13].data)" = 'doomed 600000000 hang 2500000000' ]
+	[ "$(waits windows/[15].data)" = 'doomed 500000000 hang 500000000' ]
+	[ "$(waits windows --time 00:00:03Z,00:00:04Z)" = 'doomed 100000000 hang 1000000000' ]
+}

@@ -46,8 +46,9 @@ that matters with its remedy, any deoptimisation that
 
 *--time* _FROM_,_TO_
 	Keep only the samples and context switches from _FROM_ on and before _TO_, in
-	seconds as *perf script* prints them. Either may be empty. With both, the
-	result states that span, and our other tools take it for its length.
+	seconds as *perf script* prints them. Either may be empty. With _TO_, the result
+	states its span, from _FROM_ or else the first sample. Our other tools take that for
+	its length, and count a wait that has not ended up to _TO_.
 
 *--map* [_PID_=]_FILE_
 	Also use this map, journal or jitdump, whoever owns it. Without _PID_ it

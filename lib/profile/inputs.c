@@ -80,6 +80,7 @@ int reading_run(struct reading *reading)
 {
 	const struct query *query = reading->query;
 	int status = STATUS_DONE;
+	struct error err;
 
 	file_raise_limit();
 
@@ -87,6 +88,10 @@ int reading_run(struct reading *reading)
 		status = worse(status, read_input(reading, query->inputs.items[i]));
 	if (status == STATUS_FAILED)
 		return status;
+	if (!offcpu_finish(&reading->offcpu)) {
+		error_nomem(&err);
+		return cli_fail(&err);
+	}
 	events_warn(&reading->events, query->inputs.items[0]);
 	weights_warn(&reading->weights);
 	offcpu_warn(&reading->offcpu);

@@ -109,12 +109,34 @@ bool offcpu_exit(struct offcpu *offcpu, uint32_t tid)
 	return wait;
 }
 
-bool offcpu_finish(struct offcpu *offcpu, uint64_t time)
+bool offcpu_finish(struct offcpu *offcpu)
 {
 	vec_for_each(wait, &offcpu->waits)
-		if (!end_wait(offcpu, wait, time))
+		if (!end_wait(offcpu, wait, offcpu->end))
 			return false;
 	offcpu_deinit(offcpu);
+	return true;
+}
+
+/* Each window has its own reading of the wall clock, but a span without a date moves by a day. */
+static bool is_same_moment(uint64_t a, uint64_t b)
+{
+	return MAX(a, b) - MIN(a, b) < NS_PER_SECOND;
+}
+
+bool offcpu_begin(struct offcpu *offcpu, uint64_t start, struct time_range range)
+{
+	const bool continues = start == offcpu->end &&
+			       is_same_moment(range.from, offcpu->range.from) &&
+			       is_same_moment(range.to, offcpu->range.to);
+
+	if (!continues && !offcpu_finish(offcpu))
+		return false;
+	/* Over many windows, the id of a thread that has exited goes to another. */
+	vec_for_each(wait, &offcpu->waits)
+		if (wait->state == THREAD_EXITED)
+			wait->state = THREAD_RUNNING;
+	offcpu->range = range;
 	return true;
 }
 

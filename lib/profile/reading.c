@@ -24,7 +24,9 @@ struct pass {
 	struct time_range range;
 	bool prepared;
 	bool had_samples;
-	uint64_t latest; /* the time of the last record */
+	struct time_range stated; /* the span that it states, or zeroes */
+	uint64_t latest;	  /* the time of the last record */
+	uint64_t latest_sampled;  /* that of the last sample or switch */
 };
 
 static void pass_deinit(struct pass *pass)
@@ -59,10 +61,9 @@ static bool choose_events(struct reading *reading, const struct perf_meta *meta,
 /* Samples do not show how long a window was, since an idle process has none. */
 static void note_span(struct reading *reading, const struct pass *pass)
 {
-	struct time_range own;
+	struct time_range own = pass->stated;
 
-	if (!perf_feature_span(pass->meta, &own.from, &own.to) ||
-	    !time_range_overlap(pass->range, own.from, own.to))
+	if (!time_range_overlap(pass->range, own.from, own.to))
 		return;
 	own.from = MAX(own.from, pass->range.from) + reading->to_wall;
 	own.to = MIN(own.to, pass->range.to) + reading->to_wall;
@@ -74,21 +75,26 @@ static void note_span(struct reading *reading, const struct pass *pass)
 static bool prepare(struct pass *pass, struct error *err)
 {
 	struct reading *reading = pass->reading;
-	uint64_t wall = 0, clock = 0;
+	uint64_t wall = 0, clock = 0, to_wall, first;
 
 	if (pass->prepared)
 		return true;
 	pass->prepared = true;
 	reading->has_wall_clock = perf_feature_clock_pair(pass->meta, &wall, &clock);
-	reading->to_wall = wall - clock;
+	to_wall = wall - clock;
+	if (!perf_feature_span(pass->meta, &pass->stated.from, &pass->stated.to))
+		pass->stated = (struct time_range){ 0 };
+	first = pass->stated.from ? pass->stated.from : pass->latest;
 	if (!choose_events(reading, pass->meta, err) ||
-	    !time_span_locate(&reading->query->filter.span, pass->latest,
-			      reading->has_wall_clock ? &reading->to_wall : NULL, &pass->range,
-			      err))
+	    !time_span_locate(&reading->query->filter.span, first,
+			      reading->has_wall_clock ? &to_wall : NULL, &pass->range, err))
 		return error_prefix(err, "%s", perf_reader_name(pass->reader));
+	/* The waits that end here belong to the recording before, and go by its clock. */
+	if (!offcpu_begin(&reading->offcpu, pass->stated.from, pass->range))
+		return error_nomem(err);
+	reading->to_wall = to_wall;
 	note_span(reading, pass);
 	reading->offcpu.sink = &reading->sink;
-	reading->offcpu.range = pass->range;
 	reading->offcpu.with_preempted = reading->query->with_preempted;
 	return reading->sink.begin(reading->sink.context, pass->symbolizer) || error_nomem(err);
 }
@@ -178,11 +184,15 @@ static enum perf_read take_record(struct pass *pass, const struct perf_record *r
 				  struct error *err)
 {
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	const uint64_t time = perf_record_time(pass->meta, record);
 	struct perf_sample sample;
 
-	pass->latest = MAX(pass->latest, perf_record_time(pass->meta, record));
-	if ((is_sample || is_switch(record)) && !prepare(pass, err))
-		return PERF_READ_FAILED;
+	pass->latest = MAX(pass->latest, time);
+	if (is_sample || is_switch(record)) {
+		pass->latest_sampled = MAX(pass->latest_sampled, time);
+		if (!prepare(pass, err))
+			return PERF_READ_FAILED;
+	}
 	if (is_sample && (!perf_sample_parse(pass->meta, record, &sample) ||
 			  sample.event->index >= pass->reading->events.all.count)) {
 		perf_reader_blame(pass->reader, record, err);
@@ -211,6 +221,13 @@ static enum perf_read take_records(struct pass *pass, struct error *err)
 	return result;
 }
 
+/* A span that perf states ends with its last sample. Only ours tells when sampling ended. */
+static uint64_t end_of(const struct pass *pass, enum perf_read result)
+{
+	return result == PERF_READ_END && pass->stated.to > pass->latest_sampled ? pass->stated.to
+										 : pass->latest;
+}
+
 enum perf_read reading_take(struct reading *reading, struct perf_reader *reader, struct error *err)
 {
 	CLEANUP(pass_deinit)
@@ -225,8 +242,9 @@ enum perf_read reading_take(struct reading *reading, struct perf_reader *reader,
 	result = take_records(&pass, err);
 	if (result == PERF_READ_FAILED || (result == PERF_READ_END && !prepare(&pass, err)))
 		return PERF_READ_FAILED;
-	if (!offcpu_finish(&reading->offcpu, pass.latest) ||
-	    (pass.had_samples && sink->end && !sink->end(sink->context, pass.symbolizer))) {
+	if (pass.prepared)
+		reading->offcpu.end = end_of(&pass, result);
+	if (pass.had_samples && sink->end && !sink->end(sink->context, pass.symbolizer)) {
 		error_nomem(err);
 		return PERF_READ_FAILED;
 	}

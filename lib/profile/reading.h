@@ -33,7 +33,10 @@ void reading_deinit(struct reading *reading);
  */
 int reading_run(struct reading *reading);
 
-/* Reads one recording. After PERF_READ_CUT the sink has all before the place that `err` names. */
+/*
+ * Reads one recording, and leaves its open waits to the next or to offcpu_finish(). After
+ * PERF_READ_CUT the sink has all before the place that `err` names.
+ */
 enum perf_read reading_take(struct reading *reading, struct perf_reader *reader, struct error *err);
 
 #endif

@@ -20,7 +20,8 @@ static void fold(int fd, enum weight weight, enum view view)
 	reader = perf_reader_open_fd(fd, "input", &err);
 	if (!reader)
 		return;
-	if (reading_take(&reading, reader, &err) != PERF_READ_FAILED)
+	if (reading_take(&reading, reader, &err) != PERF_READ_FAILED &&
+	    offcpu_finish(&reading.offcpu))
 		folded_write(&sink.folded, &query, stdout, &err);
 	perf_reader_close(reader);
 }

@@ -265,6 +265,20 @@ static void watch(struct recorder *recorder)
 	meter_stop(&recorder->meter);
 }
 
+/*
+ * No record shows how long a wait has lasted that is still going on, so the other half is told when
+ * sampling ended. That is known only if we end it, and perf writes one file by our clock.
+ */
+static void announce_end(struct recorder *recorder)
+{
+	const struct settings *settings = recorder->settings;
+	const uint64_t now = monotonic_ns();
+
+	if (settings->off_cpu && !settings->perf.clock && !settings->perf.control &&
+	    !settings->perf.several_files && !perf_has_ended(&recorder->sampler.perf))
+		file_write_all(STDOUT_FILENO, &now, sizeof(now));
+}
+
 static void stop_perf(struct recorder *recorder)
 {
 	if (!perf_stop(&recorder->sampler.perf)) {
@@ -322,6 +336,7 @@ static bool record(struct recorder *recorder, const struct recorder_job *job, st
 	if (began) {
 		announce(recorder);
 		watch(recorder);
+		announce_end(recorder);
 		stop_perf(recorder);
 		if (job->settings->off_cpu && speaks(recorder) &&
 		    meter_found_no_sample(&recorder->meter))

@@ -2,7 +2,8 @@
  * The half of perfmap-record that deals with perf and the targets. It is a process of its own, out
  * of the terminal's reach, which is all that --sudo raises. It stops when its stdin ends or has a
  * byte, so it cleans up even if the other half is killed, and once perf is sampling it writes to
- * stdout the time from which samples count, as a uint64_t that may be 0.
+ * stdout the time from which samples count, as a uint64_t that may be 0. Under --off-cpu, the time
+ * at which it stopped perf may follow.
  */
 #ifndef PERFMAP_RECORD_RECORDER_H
 #define PERFMAP_RECORD_RECORDER_H

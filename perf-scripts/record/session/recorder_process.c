@@ -70,8 +70,12 @@ bool recorder_process_start(struct recorder_process *process, const struct recor
 
 bool recorder_process_hear(struct recorder_process *process)
 {
-	if (read(process->from, &process->began, sizeof(process->began)) == sizeof(process->began))
-		return true;
+	const bool is_first = !process->was_heard;
+	uint64_t *time = is_first ? &process->began : &process->ended;
+
+	process->was_heard = true;
+	if (read(process->from, time, sizeof(*time)) == sizeof(*time))
+		return is_first;
 	close_pointee(&process->from);
 	return false;
 }

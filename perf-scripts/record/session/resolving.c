@@ -44,13 +44,14 @@ void resolve_add_times(struct words *out, uint64_t from, uint64_t to)
 		words_addf(out, "--time=%s", text_string(&times));
 }
 
-static int resolve(const struct settings *settings, const struct file_names *names, uint64_t from)
+static int resolve(const struct settings *settings, const struct file_names *names, uint64_t from,
+		   uint64_t to)
 {
 	CLEANUP(words_deinit) struct words words = { 0 };
 	int status;
 
 	resolve_words(&words, settings, names);
-	resolve_add_times(&words, from, 0);
+	resolve_add_times(&words, from, to);
 	status =
 		child_run(&words, (struct child_setup){ .keeps_terminal = true, .finishes = true });
 	if (status == STATUS_DONE || status == STATUS_PARTIAL || status == 128 + SIGPIPE)
@@ -98,7 +99,7 @@ static int worse(int a, int b)
 }
 
 int resolve_all(const struct settings *settings, const struct files *files, uint64_t from,
-		int status)
+		uint64_t to, int status)
 {
 	struct file_names piece;
 	struct error err;
@@ -107,10 +108,10 @@ int resolve_all(const struct settings *settings, const struct files *files, uint
 	    !bundle_save(&files->bundle, bundle_pieces_mark(), span_of(""), &err))
 		cli_report_warning(&err);
 	while (files_take_piece(files, &piece))
-		status = worse(status, resolve(settings, &piece, from));
+		status = worse(status, resolve(settings, &piece, from, to));
 	bundle_remove(&files->bundle, bundle_scratch(""));
 	if (!settings->perf.several_files)
-		status = worse(status, resolve(settings, &files->names, from));
+		status = worse(status, resolve(settings, &files->names, from, to));
 	if (settings->quiet || settings_to_stdout(settings) || status == STATUS_FAILED)
 		return status;
 	tell_of_owner();

@@ -12,10 +12,10 @@ void resolve_words(struct words *out, const struct settings *settings,
 void resolve_add_times(struct words *out, uint64_t from, uint64_t to);
 
 /*
- * Resolves the recording, or each piece of it, from that time on. Returns the worst of their
+ * Resolves the recording, or each piece of it, between those times. Returns the worst of their
  * statuses and `status`.
  */
 int resolve_all(const struct settings *settings, const struct files *files, uint64_t from,
-		int status);
+		uint64_t to, int status);
 
 #endif

@@ -165,7 +165,8 @@ int session_run(const struct settings *settings, char **argv)
 		return cli_fail(&err);
 	status = supervise(&session, argv);
 	if (session.began) {
-		status = resolve_all(settings, &session.files, session.recorder.began, status);
+		status = resolve_all(settings, &session.files, session.recorder.began,
+				     session.recorder.ended, status);
 	} else {
 		files_discard(&session.files);
 		status = status == STATUS_USAGE ? STATUS_USAGE : STATUS_FAILED;

@@ -24,6 +24,7 @@ struct rewrite {
 	 */
 	struct u64map mapped_from;
 	struct sample_editor editor;
+	uint64_t earliest; /* the time of the first sample that was kept, or 0 */
 };
 
 _Static_assert(sizeof(struct perf_process) >= CATALOG_FILES_MAX, "mapped_from needs distinct keys");
@@ -133,7 +134,8 @@ static bool rewrite_sample(struct rewrite *rewrite, const struct perf_record *re
 	size = perf_sample_rewrite(record, &sample, drop_dump, out);
 	patch_fields(out, &sample, origin.period);
 	perf_writer_commit(rewrite->writer, size);
-	rewrite->totals->samples++;
+	if (!rewrite->totals->samples++ || sample.time < rewrite->earliest)
+		rewrite->earliest = sample.time;
 	return true;
 }
 
@@ -173,6 +175,7 @@ static bool rewrite_mmap(struct rewrite *rewrite, const struct perf_record *reco
 static bool rewrite_record(struct rewrite *rewrite, const struct perf_record *record,
 			   struct error *err)
 {
+	const uint64_t until = rewrite->input->options->until;
 	uint64_t time;
 
 	if (record->type == PERF_RECORD_SAMPLE)
@@ -183,7 +186,19 @@ static bool rewrite_record(struct rewrite *rewrite, const struct perf_record *re
 	if ((record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
 	    !is_wanted(rewrite->input->options, time))
 		return true;
+	/* A thread that exits after the span may have been waiting at its end. */
+	if (record->type == PERF_RECORD_EXIT && until && time >= until)
+		return true;
 	return perf_writer_put(rewrite->writer, record->data, record->size, err);
+}
+
+static bool state_span(struct rewrite *rewrite, struct error *err)
+{
+	const struct options *options = rewrite->input->options;
+	const uint64_t from = options->from ? options->from : rewrite->earliest;
+
+	return !from || !options->until ||
+	       perf_feature_set_span(&rewrite->publisher.meta, from, options->until, err);
 }
 
 static bool rewrite_records(struct rewrite *rewrite, struct error *err)
@@ -237,14 +252,10 @@ bool rewrite_recording(struct resolve_input *input, const struct rewrite_to *to,
 		input->options->view != VIEW_ALL || symbolizer_has_moved(input->symbolizer);
 	if (!publisher_init(&rewrite->publisher, input->symbolizer, to->folder_of, to->like, err))
 		return false;
-	if (input->options->from && input->options->until &&
-	    !perf_feature_set_span(&rewrite->publisher.meta, input->options->from,
-				   input->options->until, err))
-		return false;
 	rewrite->writer =
 		perf_writer_new(to->fd, to->name, PERF_FORM_FILE, &rewrite->publisher.meta, err);
 	if (!rewrite->writer || !perf_reader_rewind(input->reader, err) ||
-	    !rewrite_records(rewrite, err))
+	    !rewrite_records(rewrite, err) || !state_span(rewrite, err))
 		return false;
 	totals->too_deep = rewrite->editor.too_deep;
 	totals->deepest = rewrite->editor.deepest;
