@@ -126,6 +126,17 @@ compose_windows() {
 	contains "$output" 'does not tell the time of day'
 }
 
+@test "fold: a time of day may have a fraction of a second, as the summary's stalls do" {
+	compose_windows
+	for case in 23:59:29.9Z,23:59:30.001Z=2 23:59:30.001Z,23:59:30.9Z=0 23:58:30.5Z,23:59:30.25Z=2 \
+		2026-03-01T23:59:30.0Z,2026-03-01T23:59:30.1Z=2; do
+		[ "$(perfmap-fold windows --time "${case%=*}" | weight)" = "${case#*=}" ] ||
+			{ echo "$case" && false; }
+	done
+	run -2 perfmap-fold windows --time 23:59.5,
+	run -2 perfmap-fold windows --time 2026-03-01T23:59:30.9,2026-03-01T23:59:30.1
+}
+
 @test "fold: no name can break a line, and the order is that of sort" {
 	compose <<-'END'
 		event cycles

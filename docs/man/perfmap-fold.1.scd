@@ -89,9 +89,9 @@ perfmap* this command. *perf script perfmap* _COMMAND_ does both through a pipe.
 
 *--time* _START_,_END_
 	Fold only this span: in seconds as *perf script* prints them, or by the local
-	wall clock as [_YYYY-MM-DD_*T*]_HH:MM_[_:SS_], with *Z* after it for UTC. Either
-	end may be left out. Without a date, the span counts on every day that the
-	windows cover. A wait counts as far as it lies within the span.
+	wall clock as [_YYYY-MM-DD_*T*]_HH:MM_[_:SS_[_.FRACTION_]], with *Z* after it for
+	UTC. Either end may be left out. Without a date, the span counts on every day that
+	the windows cover. A wait counts as far as it lies within the span.
 
 *-h*, *--help*, *--version*
 	Show the help or the version.

@@ -5,21 +5,44 @@
 
 #define SECONDS_PER_DAY 86400
 
-/* Not through a double, which cannot hold the nanoseconds of a machine that has run for months. */
-static bool parse_seconds(struct span word, uint64_t *ns)
+static bool parse_fraction(struct span digits, uint64_t *ns)
 {
-	uint64_t seconds, fraction = 0, unit = NS_PER_SECOND;
+	uint64_t unit = NS_PER_SECOND;
 
-	if (!span_to_u64(span_cut(&word, '.'), &seconds) || seconds >= UINT64_MAX / NS_PER_SECOND ||
-	    (word.size && !span_to_u64(word, &fraction)))
+	*ns = 0;
+	if (digits.size && !span_to_u64(digits, ns))
 		return false;
-	for (size_t digit = 0; digit < word.size; digit++)
+	for (size_t digit = 0; digit < digits.size; digit++)
 		unit /= 10;
-	*ns = seconds * NS_PER_SECOND + fraction * unit;
+	*ns *= unit;
 	return unit > 0;
 }
 
-/* [YYYY-MM-DD[T| ]]HH:MM[:SS][Z] */
+/* Not through a double, which cannot hold the nanoseconds of a machine that has run for months. */
+static bool parse_seconds(struct span word, uint64_t *ns)
+{
+	uint64_t seconds;
+
+	if (!span_to_u64(span_cut(&word, '.'), &seconds) || seconds >= UINT64_MAX / NS_PER_SECOND ||
+	    !parse_fraction(word, ns))
+		return false;
+	*ns += seconds * NS_PER_SECOND;
+	return true;
+}
+
+/* Returns what follows ":SS[.FRACTION]", or NULL. */
+static const char *parse_second(const char *text, struct moment *out)
+{
+	const char *rest = strptime(text, ":%S", &out->wall);
+	struct span digits;
+
+	if (!rest || *rest != '.')
+		return rest;
+	digits = (struct span){ rest + 1, strspn(rest + 1, "0123456789") };
+	return parse_fraction(digits, &out->ns) ? digits.data + digits.size : NULL;
+}
+
+/* [YYYY-MM-DD[T| ]]HH:MM[:SS[.FRACTION]][Z] */
 static bool parse_wall(struct span word, struct moment *out)
 {
 	AUTO_FREE char *text = strndup(word.data, word.size);
@@ -30,7 +53,7 @@ static bool parse_wall(struct span word, struct moment *out)
 	if (rest)
 		rest = strptime(rest, " %H:%M", &out->wall);
 	if (rest && *rest == ':')
-		rest = strptime(rest, ":%S", &out->wall);
+		rest = parse_second(rest, out);
 	out->is_utc = rest && *rest == 'Z';
 	return rest && !rest[out->is_utc];
 }
@@ -78,7 +101,7 @@ bool time_span_parse(struct time_span *span, const char *text, struct error *err
 				 text);
 	if ((end->kind == MOMENT_PERF && start->ns > end->ns) ||
 	    (start->kind == MOMENT_DATED && end->kind == MOMENT_DATED &&
-	     wall_seconds(start, 0) > wall_seconds(end, 0)))
+	     wall_seconds(start, 0) + (start->ns > end->ns) > wall_seconds(end, 0)))
 		return error_set(err, "'%s' ends before it starts", text);
 	return true;
 }
@@ -91,11 +114,12 @@ static time_t next_time(const struct moment *moment, time_t earliest)
 	return today >= earliest ? today : wall_seconds(moment, earliest + SECONDS_PER_DAY);
 }
 
-static uint64_t to_recording(time_t wall, uint64_t to_wall)
+static uint64_t to_recording(time_t wall, uint64_t fraction, uint64_t to_wall)
 {
 	uint64_t ns;
 
-	if (__builtin_mul_overflow(MAX(wall, 0), NS_PER_SECOND, &ns))
+	if (__builtin_mul_overflow(MAX(wall, 0), NS_PER_SECOND, &ns) ||
+	    __builtin_add_overflow(ns, fraction, &ns))
 		return UINT64_MAX;
 	return ns > to_wall ? ns - to_wall : 0;
 }
@@ -123,8 +147,8 @@ bool time_span_locate(const struct time_span *span, uint64_t first, const uint64
 		from = next_time(start, to - SECONDS_PER_DAY + 1);
 	}
 	if (start->kind)
-		out->from = to_recording(from, *to_wall);
+		out->from = to_recording(from, start->ns, *to_wall);
 	if (end->kind)
-		out->to = to_recording(to, *to_wall);
+		out->to = to_recording(to, end->ns, *to_wall);
 	return true;
 }

@@ -20,7 +20,7 @@ enum moment_kind {
 
 struct moment {
 	enum moment_kind kind;
-	uint64_t ns; /* of MOMENT_PERF */
+	uint64_t ns; /* all of a MOMENT_PERF; of the others, the fraction of a second */
 	struct tm wall;
 	bool is_utc;
 };
