@@ -113,6 +113,13 @@ compose_windows() {
 	contains "$output" 'perf.data: its events are not those'
 }
 
+@test "fold: a window that is given beside its folder counts once" {
+	compose_windows
+	run -0 --separate-stderr perfmap-fold windows ./windows/2.data
+	[ "$(weight <<<"$output")" = 7 ]
+	contains "$stderr" './windows/2.data: given more than once'
+}
+
 @test "fold: a span is by the local wall clock, with or without a date, and may cross midnight" {
 	compose_windows
 	export TZ=XXX-3

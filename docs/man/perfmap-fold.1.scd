@@ -45,7 +45,8 @@ perfmap* this command. *perf script perfmap* _COMMAND_ does both through a pipe.
 	command lets the first Ctrl-C end the recording at the other end.
 
 	Several recordings of the same events add up. A folder stands for its files
-	_\*.data_, which are the windows of *perfmap-record --every*.
+	_\*.data_, which are the windows of *perfmap-record --every*. A file that is
+	given twice counts once, with a warning.
 
 *-o*, *--output* _FILE_
 	Write to _FILE_, which is replaced only once the output is whole.

@@ -27,6 +27,15 @@ static int worse(int a, int b)
 	return a == STATUS_FAILED || b == STATUS_DONE ? a : b;
 }
 
+static bool is_repeated(struct reading *reading, const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	const uint32_t known = strset_count(&reading->paths);
+	uint32_t id;
+
+	return real && strset_intern(&reading->paths, span_of(real), &id) && id < known;
+}
+
 /* `if_unreadable` is the status for a file that cannot be opened as a recording. */
 static int read_file(struct reading *reading, const char *path, int if_unreadable)
 {
@@ -34,8 +43,12 @@ static int read_file(struct reading *reading, const char *path, int if_unreadabl
 	enum perf_read result;
 	struct error err;
 
-	if (file_is_standard(path))
+	if (file_is_standard(path)) {
 		outlast_recorder();
+	} else if (is_repeated(reading, path)) {
+		cli_warn("%s: given more than once, and counted once", path);
+		return STATUS_DONE;
+	}
 	reader = perf_reader_open(path, &err);
 	if (!reader) {
 		cli_report(&err);

@@ -38,6 +38,7 @@ static void pass_deinit(struct pass *pass)
 
 void reading_deinit(struct reading *reading)
 {
+	strset_deinit(&reading->paths);
 	offcpu_deinit(&reading->offcpu);
 	weights_deinit(&reading->weights);
 	events_deinit(&reading->events);

@@ -16,6 +16,7 @@ struct reading {
 	struct events events;
 	struct weights weights;
 	struct offcpu offcpu;
+	struct strset paths; /* the real ones of the files that were read */
 	bool events_chosen;
 	bool has_warned; /* of missing names, which would be the same in every window */
 	bool has_wall_clock;
