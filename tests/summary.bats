@@ -115,6 +115,30 @@ stalls() { summary '[.stalls[] | [(.seconds * 1000 | round), (.function | sub(" 
 	contains "$(perfmap-summary)" '25.0%    0.250 s'
 }
 
+@test "summary: of many windows' notes, each kind is told once, from its worst window" {
+	mkdir windows
+	for window in {10..21}; do
+		flushes=$((window == 11 ? 74 : window % 2))
+		compose "windows/$window.data" <<-END
+			event cpu-clock
+			wall 0
+			note luajit_function|f$((window % 3)) ran $window%|{"name":"f$((window % 3))","interpreted":0.$window}
+			note luajit_jit|$flushes flushes|{"traces":$window,"flushes":$flushes}
+			library 10 4096 Lua:f$window
+			at ${window}000000000
+			sample 0 10 10 1 4096
+		END
+	done
+	TZ=UTC run -0 perfmap-summary --rows 2 windows
+	same "$(tail -n 4 <<<"$output")" <<-'END'
+		f1 ran 19% [worst of 4: window of 00:00:19.000]
+		f2 ran 20% [worst of 4: window of 00:00:20.000]
+		... and 1 more, which a larger --rows shows
+		74 flushes [worst of 12: window of 00:00:11.000]
+	END
+	[ "$(perfmap-summary windows/11.data | tail -n 1)" = '74 flushes' ]
+}
+
 @test "summary: a tracepoint is counted, or weighed by its field" {
 	cp "$FIXTURES/fold/write.data" perf.data
 	[ "$(summary .unit)" = '"samples"' ]

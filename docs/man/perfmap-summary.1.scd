@@ -18,6 +18,12 @@ Prints plain text that can be pasted into an incident channel:
 - the stalls of an event loop;
 - what a runtime has to add, such as the health of LuaJIT's compiler.
 
+Of several windows, each kind of note is printed once, and once for each function. Its
+figures are those of the worst window, whose start follows in brackets. For the JIT,
+that is the window with the most flushes; otherwise, the one with the most samples
+that the note is about, such as interpreted ones. A note that tells of thrashing or
+blacklisting outranks any that does not.
+
 Time in native code goes to the script that called it, so a function that only
 calls *JSON.parse* can come first. A Worker is shown with the script that it runs.
 
@@ -39,8 +45,8 @@ scripts are listed before other functions, since idle threads wait all the time.
 	Which frames to rank, as in *perfmap-fold*(1). The default is _script_.
 
 *-n*, *--rows* _N_
-	List _N_ functions and stalls, and half as many lines, processes and threads.
-	The default is 10. JSON has all of them, unless this is given.
+	List _N_ functions, stalls and notes on functions, and half as many lines,
+	processes and threads. The default is 10. JSON has all of them, unless this is given.
 
 *--short*
 	Print only the few lines with which *perfmap-record*(1) ends on a terminal.
@@ -113,7 +119,8 @@ may add keys.
 	_pid_; _name_; _share_; _states_; and for a thread _tid_ and _script_.
 
 *notes*
-	_key_, _text_ and _value_. *perfmap-luajit*(1) describes those of LuaJIT.
+	Those of every window: _key_; _text_; _value_; and _unix_time_, when its window
+	began. *perfmap-luajit*(1) describes those of LuaJIT.
 
 *event*, *weight*, *unit*, *total*, *samples*, *start*, *unix_time*, *seconds*
 	What was measured, how much of it there was, and when.

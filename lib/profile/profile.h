@@ -25,6 +25,11 @@ struct profile_sample {
 	uint8_t turn; /* as in struct stack */
 };
 
+struct profile_note {
+	struct note note;
+	uint64_t start, samples; /* of the recording that it is about */
+};
+
 /* Frames' numbers, root first. There is at least one, and they never move. */
 struct profile_stack {
 	const uint32_t *frames;
@@ -45,7 +50,8 @@ struct profile {
 	struct stacks stacks; /* with the weight of each one's samples, and without names */
 	VEC(struct profile_thread) threads;
 	VEC(struct profile_sample) samples; /* in time order */
-	VEC(struct note) notes;
+	VEC(struct profile_note) notes;
+	size_t recordings; /* those that had samples */
 
 	enum measure measure;
 	const char *event;	 /* "cpu-clock" */

@@ -10,6 +10,7 @@ struct filler {
 	struct reading reading;
 	VEC(uint32_t) frames;  /* the profile's number for each of the symbolizer's */
 	struct u64map threads; /* from PID and TID */
+	uint64_t samples;      /* of the current recording */
 };
 
 static void filler_deinit(struct filler *filler)
@@ -25,6 +26,7 @@ static bool begin(void *context, struct symbolizer *symbolizer)
 	struct profile *profile = filler->profile;
 
 	filler->frames.count = 0;
+	filler->samples = 0;
 	if (!profile->samples.count) {
 		profile->has_wall_clock = filler->reading.has_wall_clock;
 		profile->clock_offset = filler->reading.to_wall;
@@ -95,6 +97,7 @@ static bool keep(void *context, const struct origin *origin, struct stack *stack
 	if (!find_thread(filler, origin, &thread) ||
 	    !stacks_intern(&profile->stacks, profile->draft.items, stack->count, &id))
 		return false;
+	filler->samples++;
 	*handle = thread << 32 | id;
 	return true;
 }
@@ -133,14 +136,18 @@ static bool weigh(void *context, const struct weighing *weighing)
 
 static bool keep_notes(void *context, struct symbolizer *symbolizer)
 {
-	struct profile *profile = ((struct filler *)context)->profile;
+	const struct filler *filler = context;
+	struct profile *profile = filler->profile;
 	struct note note;
 
+	profile->recordings++;
 	for (size_t at = 0; symbolizer_next_note(symbolizer, &at, &note);) {
 		note.key = profile_keep_text(profile, span_of(note.key));
 		note.text = profile_keep_text(profile, span_of(note.text));
 		note.json = profile_keep_text(profile, span_of(note.json));
-		if (!note.key || !note.text || !note.json || !vec_push(&profile->notes, note))
+		if (!note.key || !note.text || !note.json ||
+		    !vec_push(&profile->notes, (struct profile_note){ note, filler->reading.start,
+								      filler->samples }))
 			return false;
 	}
 	return true;

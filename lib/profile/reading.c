@@ -94,6 +94,7 @@ static bool prepare(struct pass *pass, struct error *err)
 	if (!offcpu_begin(&reading->offcpu, pass->stated.from, pass->range))
 		return error_nomem(err);
 	reading->to_wall = to_wall;
+	reading->start = first + to_wall;
 	note_span(reading, pass);
 	reading->offcpu.sink = &reading->sink;
 	reading->offcpu.with_preempted = reading->query->with_preempted;

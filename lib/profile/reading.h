@@ -21,6 +21,7 @@ struct reading {
 	bool has_warned; /* of missing names, which would be the same in every window */
 	bool has_wall_clock;
 	uint64_t to_wall; /* added to a time of the current recording, gives the wall clock's */
+	uint64_t start;	  /* of the current recording, by the wall clock */
 	/* By the wall clock, of the recordings that state theirs; or zeroes. */
 	struct time_range span;
 	uint64_t lost;

@@ -120,11 +120,13 @@ static json_t *make_stall(const struct summary *summary, size_t at)
 
 static json_t *make_note(const struct summary *summary, size_t at)
 {
-	const struct note *note = &summary->profile.notes.items[at];
+	const struct profile_note *kept = &summary->profile.notes.items[at];
+	const struct note *note = &kept->note;
 
-	return json_pack("{so so so?}", "key", text_or_null(note->key), "text",
+	return json_pack("{so so so? so}", "key", text_or_null(note->key), "text",
 			 text_or_null(note->text), "value",
-			 json_loads(note->json, JSON_DECODE_ANY, NULL));
+			 json_loads(note->json, JSON_DECODE_ANY, NULL), "unix_time",
+			 wall_time(&summary->profile, kept->start));
 }
 
 static json_t *make_list(const struct summary *summary, size_t count,

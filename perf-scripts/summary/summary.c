@@ -11,6 +11,7 @@ static void tasks_deinit(struct tasks *tasks)
 
 void summary_deinit(struct summary *summary)
 {
+	topics_deinit(&summary->topics);
 	stalls_deinit(&summary->stalls);
 	vec_deinit(&summary->lines.all);
 	vec_deinit(&summary->functions.all);
@@ -198,7 +199,8 @@ static bool put_scripts_first(struct summary *summary)
 bool summary_make(struct summary *summary, enum view view)
 {
 	if (!tally_threads(summary) || !tally_processes(summary) ||
-	    !tally_functions(summary, view) || !stalls_find(&summary->stalls, &summary->profile))
+	    !tally_functions(summary, view) || !stalls_find(&summary->stalls, &summary->profile) ||
+	    !topics_find(&summary->topics, &summary->profile))
 		return false;
 	rows_rank(&summary->states);
 	tasks_rank(&summary->processes);

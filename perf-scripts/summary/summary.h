@@ -3,6 +3,7 @@
 #define PERFMAP_SUMMARY_SUMMARY_H
 
 #include "lib/profile/stalls.h"
+#include "perf-scripts/summary/topics.h"
 
 struct row {
 	uint32_t id; /* of a state, a thread, a function or a frame */
@@ -34,6 +35,7 @@ struct summary {
 	struct rows functions;
 	struct rows lines; /* frames of scripts */
 	struct stalls stalls;
+	struct topics topics;
 };
 
 /* Fills in the rest once the profile is read. False when memory runs out. */

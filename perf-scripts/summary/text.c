@@ -228,20 +228,34 @@ static void add_stalls(struct text *out, const struct summary *summary, size_t m
 		add_stall(out, summary, &stalls->all.items[i]);
 }
 
-/* Many windows or workers may each have a note, so only the last few are shown. */
-static void add_notes(struct text *out, const struct summary *summary, size_t most, const char *gap)
+static void add_topic(struct text *out, const struct profile *profile, const struct topic *topic)
 {
-	const struct profile *profile = &summary->profile;
-	size_t left = 0;
+	utf8_add_printable(out, span_of(topic->worst->note.text));
+	if (profile->recordings > 1) {
+		text_printf(out, " [");
+		if (topic->count > 1)
+			text_printf(out, "worst of %zu: ", topic->count);
+		text_printf(out, "window of ");
+		add_time(out, profile, topic->worst->start, profile->end - profile->start > DAY);
+		text_printf(out, "]");
+	}
+	text_printf(out, "\n");
+}
 
-	vec_for_each(note, &profile->notes)
-		left += *note->text != '\0';
-	text_printf(out, "%s", left ? gap : "");
-	vec_for_each(note, &profile->notes) {
-		if (*note->text && left-- <= most) {
-			utf8_add_printable(out, span_of(note->text));
-			text_printf(out, "\n");
-		}
+/* Only the notes on functions are ever cut, since the others are few and hold the warnings. */
+static void add_notes(struct text *out, const struct summary *summary, size_t rows, bool is_short)
+{
+	const struct topics *topics = &summary->topics;
+	const size_t others = topics->all.count - topics->functions;
+	const size_t most = is_short ? SHORT_ROWS - MIN(others, SHORT_ROWS) : rows;
+
+	text_printf(out, "%s", topics->all.count && !is_short ? "\n" : "");
+	for (size_t i = 0; i < topics->all.count; i++) {
+		if (i < most || i >= topics->functions)
+			add_topic(out, &summary->profile, &topics->all.items[i]);
+		else if (i == most && !is_short)
+			text_printf(out, "... and %zu more, which a larger --rows shows\n",
+				    topics->functions - most);
 	}
 }
 
@@ -269,5 +283,5 @@ void summary_add_text(struct text *out, const struct summary *summary, size_t ro
 		text_printf(out, "%s", is_short ? "" : "\n");
 		add_stalls(out, summary, is_short ? 1 : rows);
 	}
-	add_notes(out, summary, is_short ? SHORT_ROWS : rows, is_short ? "" : "\n");
+	add_notes(out, summary, rows, is_short);
 }

@@ -10,6 +10,7 @@
  *	turn MARK			the turn mark of the samples that follow
  *	file PID ADDRESS PATH		maps 1 MiB of it; //anon is anonymous memory
  *	library PID ADDRESS NAME|...	maps a file whose functions lie at ADDRESS, ADDRESS + 1...
+ *	note KEY|TEXT|JSON		a runtime's note, which the libraries that follow carry
  */
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -29,6 +30,7 @@
 static struct perf_meta meta;
 static struct perf_writer *writer;
 static struct error err;
+static struct text notes;
 static uint64_t now = 1, turn;
 
 static uint64_t number(struct span *rest)
@@ -97,13 +99,15 @@ static bool add_sample(struct span rest)
 static bool write_library(const struct symfile *symfile, struct build_id *id, char **path)
 {
 	char hex[BUILD_ID_HEX_SIZE], name[128];
+	/* Notes are read only from what lies where resolve puts its symbol files. */
+	const char *folder = notes.size ? "perf.data.perfmap" : "libraries";
 	AUTO_CLOSE int fd = -1;
 
 	symfile_build_id(symfile, id);
 	build_id_hex(id, hex);
-	snprintf(name, sizeof(name), "libraries/%s", hex);
+	snprintf(name, sizeof(name), "%s/%s", folder, hex);
 	file_make_folders(name, 0755);
-	snprintf(name, sizeof(name), "libraries/%s/libshop.so", hex);
+	snprintf(name, sizeof(name), "%s/%s/libshop.so", folder, hex);
 	fd = open(name, O_RDWR | O_CREAT | O_TRUNC, 0644);
 	*path = realpath(name, NULL);
 	return (*path || error_errno(&err, "%s", name)) &&
@@ -122,6 +126,8 @@ static bool add_library(struct perf_mmap mmap, struct span names)
 
 		done = symfile_add(symfile, name, NULL, 0, &function, &err);
 	}
+	if (notes.size)
+		text_add(symfile_notes(symfile), text_span(&notes));
 	mmap.file_offset = symfile_offset(symfile, 0, NULL, 0);
 	done = done && write_library(symfile, &mmap.build_id, &path) &&
 	       perf_feature_add_build_id(&meta, path, &mmap.build_id, &err);
@@ -192,6 +198,14 @@ static bool add_line(struct span rest)
 	}
 	if (span_is(kind, "turn")) {
 		turn = number(&rest);
+		return true;
+	}
+	if (span_is(kind, "note")) {
+		for (rest = span_trim(rest); rest.size;) {
+			const struct span part = span_cut(&rest, '|');
+
+			text_printf(&notes, "%.*s%c", SPAN_ARGS(part), '\0');
+		}
 		return true;
 	}
 	if (span_is(kind, "sample"))
