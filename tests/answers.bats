@@ -42,14 +42,14 @@ comes_first() {
 }
 
 # Each stall of LOG that lies within the recording must be in the summary, within 10%. Any other that
-# the summary lists must be one that the recording cut.
+# the summary lists must be one that the recording cut, or that came before the loop was found.
 lists_the_stalls() {
 	perfmap-summary --json >summary.json
 	awk '/^stall/ { print "{\"start\":" $2 ",\"seconds\":" $3 "}" }' "$LOG" >truth.json
 	jq -e --slurpfile truth truth.json '
 		def overlaps($other): .start < $other.start + $other.seconds and $other.start < .start + .seconds;
 		. as $summary
-		| [$truth[] | select(.start > $summary.start and .start + .seconds < $summary.start + $summary.seconds)]
+		| [$truth[] | select(.start > $summary.start + 0.3 and .start + .seconds < $summary.start + $summary.seconds)]
 		| length >= 2 and all(. as $true | [$summary.stalls[] | select(overlaps($true))]
 			| length == 1 and (.[0].seconds / $true.seconds - 1 | fabs) < 0.1
 				and (.[0].stack | any(test("rebuildIndex"))))
@@ -67,6 +67,17 @@ has_stalled() { [ "$(grep -c ^stall "$LOG")" -ge "$1" ]; }
 
 	sed -i '/^stall/s/ 0\.3/ 0.4/' "$LOG"
 	run -1 lists_the_stalls
+}
+
+@test "answers: so is a chain of microtasks that allocates, also in a recording of the scripts alone" {
+	for node in $(matrix node16 node20 node26); do
+		needs "$node"
+		start_ready nice -n -20 "$(runtime "$node")" "$WORKLOADS/answers/stalls.js" immediate 700 awaiting
+		perfmap-record -q -F 499 --frames script -p "$PID" -- sleep 2.5
+		wait_until has_stalled $(($(grep -c ^stall "$LOG") + 1))
+		lists_the_stalls
+		end_processes
+	done
 }
 
 @test "answers: a loop that is busy with short turns of any kind has no stall" {

@@ -186,7 +186,7 @@ cache. They are mapped from the address 2^60 up, and readers know them by their 
 names. perf's version in the header ends in *(resolved by perfmap)*.
 
 Bits 3 to 10 of the _misc_ in a sample's header are its turn mark: a hash, from 1 to
-255, of the stack above the outermost script frame, or 0 if that is unknown. It stays
+255, or 0 if that is unknown or the stack has no event loop. It stays
 the same through one turn of an event loop; see *perfmap-summary*(1).
 
 _FILE.raw_ is what perf wrote. The folder _FILE.perfmap_ has the owner of _FILE_, and
@@ -333,8 +333,10 @@ given as a distance from the word's own address. The second is the value.
 An _awaiter_ is the address of the bytecode at which a function awaits, innermost
 first. They are the callers of the frame whose frame pointer points at word _resumer_.
 
-_above_ hashes the 1 KiB above the outermost function's frame, and _frame_ that frame.
-The turn mark is made from them.
+The turn mark is made from _above_ and _frame_. _above_ hashes libuv's count of its
+loop's passes with the 1 KiB above the way into JavaScript, and _frame_ is 0. Until
+the thread's loop is found, they hash the 1 KiB above the outermost function's frame,
+and that frame.
 
 # FOLDED STACKS
 

@@ -93,6 +93,12 @@ hash too, the run must last 200 ms. Its length is an estimate,
 good to one sampling interval at each end: 10 ms at 99 Hz. A recording without
 these hashes, such as one of *perf record -g*, has no section on stalls.
 
+For a Node that is read, the default, the hash takes libuv's count of its passes in
+place of the arguments. A chain of microtasks or ticks is then one turn, and so is a
+batch of timers. With the agent, each of those is a turn of its own, and a stall whose
+arguments the collector moves often may come out in pieces. Before libuv 1.45 (Node
+18), so may one that keeps setting timers.
+
 A CPU recording shows stalls in which the thread computes. For those in which it
 blocks, as in *execSync*, record with *--off-cpu*: any wait of 100 ms under a script
 is then a stall. Tarantool's fibers have no loop on their stacks, and get none.

@@ -1,6 +1,7 @@
 #include "lib/profile/stalls.h"
 
 #include "lib/base/sort.h"
+#include "lib/symbolize/unwind/turn.h"
 
 /* Fewer samples than this could share a turn mark by chance. */
 #define SAMPLES_MIN 4
@@ -49,22 +50,6 @@ void stalls_deinit(struct stalls *stalls)
 	vec_deinit(&stalls->all);
 }
 
-/* By the exported functions of Node, libuv, nginx, Redis, HAProxy and libevent. */
-static bool is_loop(const struct function *function)
-{
-	static const char *const prefixes[] = {
-		"node::Start",	   "node::worker::Worker::Run",
-		"uv_run",	   "ngx_process_events",
-		"aeMain",	   "run_poll_loop",
-		"event_base_loop",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (function->kind == FUNCTION_NATIVE && span_starts(function->name, prefixes[i]))
-			return true;
-	return false;
-}
-
 static const struct profile_sample *sample_at(const struct search *search, size_t at)
 {
 	return &search->profile->samples.items[search->order[at].index];
@@ -91,15 +76,20 @@ static unsigned int turn_at(const struct search *search, size_t at)
 	return !turn && function_at(search, at, 0)->mark == MARK_GC ? TURN_OF_GC : turn;
 }
 
-/* A few dozen samples, spread over the thread's life, are enough to meet its loop. */
+/*
+ * A few dozen samples, spread over the thread's life, are enough to meet its loop. A view of the
+ * scripts has lost the loop's frames, but only a stack that had them has a turn mark.
+ */
 static bool runs_loop(const struct search *search)
 {
 	for (size_t at = 0; at < search->count; at += search->count / 64 + 1) {
 		struct profile_stack stack =
 			profile_stack(search->profile, sample_at(search, at)->stack);
 
+		if (sample_at(search, at)->turn)
+			return true;
 		for (size_t i = 0; i < stack.depth; i++)
-			if (is_loop(profile_function(search->profile, stack.frames[i])))
+			if (function_is_loop(profile_function(search->profile, stack.frames[i])))
 				return true;
 	}
 	return false;

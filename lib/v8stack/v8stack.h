@@ -28,7 +28,7 @@ enum v8stack_flag {
 struct v8stack {
 	uint32_t words;	  /* from the stack pointer up */
 	uint32_t resumer; /* the word that the frame pointer of the resuming builtin points at */
-	/* Hashes of the stack above the outermost function's frame, and of that frame. */
+	/* What tells this turn of the event loop from others; see perfmap-formats(5). */
 	uint32_t above_hash;
 	uint32_t frame_hash;
 	uint16_t flags;

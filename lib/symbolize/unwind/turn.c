@@ -40,9 +40,32 @@ static uint64_t hash_dump(const struct walk *walk)
 	return hash;
 }
 
+bool function_is_loop(const struct function *function)
+{
+	static const char *const prefixes[] = {
+		"node::Start",	   "node::worker::Worker::Run",
+		"uv_run",	   "ngx_process_events",
+		"aeMain",	   "run_poll_loop",
+		"event_base_loop",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (function->kind == FUNCTION_NATIVE && span_starts(function->name, prefixes[i]))
+			return true;
+	return false;
+}
+
+static bool has_loop(const struct raw_stack *frames)
+{
+	for (size_t i = frames->count; i--;)
+		if (function_is_loop(frames->items[i].frame->function))
+			return true;
+	return false;
+}
+
 uint8_t turn_of_walk(const struct walk *walk)
 {
 	const uint64_t hash = walk->turn ? walk->turn : hash_dump(walk);
 
-	return hash ? (uint8_t)(1 + hash_u64(hash) % UINT8_MAX) : 0;
+	return hash && has_loop(walk->frames) ? (uint8_t)(1 + hash_u64(hash) % UINT8_MAX) : 0;
 }

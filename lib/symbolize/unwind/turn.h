@@ -8,7 +8,10 @@
 
 #include "lib/symbolize/unwind/walk.h"
 
-/* From 1 to 255, or 0 if it is not known. Uses walk->turn if that is set, and else the dump. */
+/* By the exported functions of Node, libuv, nginx, Redis, HAProxy and libevent. */
+bool function_is_loop(const struct function *function);
+
+/* From 1 to 255, or 0 if unknown or under no loop. Uses walk->turn if set, and else the dump. */
 uint8_t turn_of_walk(const struct walk *walk);
 
 #endif

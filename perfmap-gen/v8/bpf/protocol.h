@@ -41,6 +41,14 @@ struct walker_layout {
 	uint32_t follows_await;
 };
 
+#define WALKER_MAX_LOOPS 4096
+
+/* Where a thread's event loop counts its passes, and where it keeps its time. */
+struct walker_loop {
+	uint64_t count;
+	uint64_t time;
+};
+
 enum walker_record_type {
 	WALKER_STACK_PAGE = 1,
 	WALKER_ENTRIES,
@@ -92,6 +100,7 @@ struct walker_summary {
 	/* What V8's register for the callee holds: a function whose frame may not be built yet. */
 	struct walker_function callee;
 	uint64_t code_mask; /* takes the signature off a return address */
+	uint64_t loop_pass; /* differs from one pass of the event loop to the next; 0 if unknown */
 	uint64_t is_cut;    /* the stack goes on above `top` */
 };
 

@@ -30,6 +30,19 @@ static __always_inline void find_top(struct walk *walk)
 	walk->out.summary.top = sp + depth / 8 * 8;
 }
 
+/* By thread. perfmap-v8 fills it in. */
+WALKER_MAP(loops, BPF_MAP_TYPE_LRU_HASH, WALKER_MAX_LOOPS, struct walker_loop);
+
+/* The time serves for an old libuv. It also moves on in mid-turn, when a timer is set. */
+static __always_inline void read_loop(struct walker_summary *summary, uint32_t tid)
+{
+	const struct walker_loop *loop = bpf_map_lookup_elem(&loops, &tid);
+
+	summary->loop_pass = 0;
+	if (loop && fetch(&summary->loop_pass, 8, loop->count) && !summary->loop_pass)
+		fetch(&summary->loop_pass, 8, loop->time);
+}
+
 static long send_page(uint32_t index, struct walk **context)
 {
 	struct walk *walk = *context;
@@ -73,6 +86,7 @@ static __always_inline void begin_walk(struct walk *walk, const struct walker_he
 				  ? walk->function
 				  : (struct walker_function){ 0 };
 	find_top(walk);
+	read_loop(summary, header->tid);
 }
 
 static __always_inline void end_walk(struct walk *walk)

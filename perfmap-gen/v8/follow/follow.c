@@ -3,8 +3,10 @@
 #include "lib/follow/follower.h"
 #include "lib/v8stack/v8stack.h"
 #include "perfmap-gen/v8/follow/frames.h"
+#include "perfmap-gen/v8/follow/turns.h"
 #include "perfmap-gen/v8/settings.h"
 
+#include <bpf/bpf.h>
 #include <sys/resource.h>
 
 /* perf's stamp of a sample is never further than this from its walk: see stackfile_find(). */
@@ -27,6 +29,7 @@ struct node {
 	struct target target;
 	struct namer namer;
 	struct u64map last_walks; /* when each thread's ended */
+	struct u64map searched;	  /* the threads whose event loop has been looked for */
 	uint64_t updated;
 	uint64_t update_cost;
 };
@@ -146,6 +149,18 @@ static bool update_regions(struct node *node, uint64_t sampled, bool is_urgent)
 	return true;
 }
 
+static void find_loop(struct follower *follower, struct node *node, const struct sample *sample)
+{
+	const uint32_t tid = sample->header.tid;
+	struct walker_loop loop;
+
+	if (u64map_find(&node->searched, tid) || !turns_can_find_loop(sample))
+		return;
+	u64map_cache(&node->searched, tid, 0);
+	loop = turns_find_loop(&node->target.heap, sample);
+	bpf_map_update_elem(walker_map(follower->walker, "loops"), &tid, &loop, BPF_ANY);
+}
+
 static void receive(struct follower *follower, struct followed *process,
 		    const struct walker_header *record, size_t size)
 {
@@ -164,6 +179,7 @@ static void receive(struct follower *follower, struct followed *process,
 	node->namer.time = MAX(stamp, node->namer.time);
 	node->namer.tid = sample->header.tid;
 	look(following, node, sampled);
+	find_loop(follower, node, sample);
 	update_regions(node, sampled, false);
 	if (!frames_name(&node->namer, sample) && update_regions(node, sampled, true))
 		frames_name(&node->namer, sample);
@@ -177,6 +193,7 @@ static void end(struct follower *follower, struct followed *process)
 
 	following->looked_at = NULL;
 	u64map_deinit(&node->last_walks);
+	u64map_deinit(&node->searched);
 	namer_deinit(&node->namer);
 	target_close(&node->target);
 }

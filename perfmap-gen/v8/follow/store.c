@@ -1,10 +1,7 @@
 /* Reduces a sample's stack to the words that an unwinder can need. */
-#include "lib/v8stack/v8stack.h"
 #include "perfmap-gen/v8/follow/frames.h"
+#include "perfmap-gen/v8/follow/turns.h"
 
-/* This much above the outermost function holds what differs from one turn of the loop to the next.
- */
-#define TURN_BYTES KIB
 #define MARK_BITS 64U
 
 struct marks {
@@ -71,48 +68,6 @@ static void keep_words(struct namer *namer, const struct sample *sample, const s
 	}
 }
 
-static uint32_t hash_range(const struct sample *sample, uint64_t start, uint64_t end)
-{
-	uint64_t hash = 0;
-
-	for (uint64_t at = start; at < MIN(end, sample->summary.top); at += V8_WORD)
-		hash = hash_u64(hash + sample_word(sample, at));
-	return (uint32_t)hash;
-}
-
-/* What a scan finds above the way into JavaScript is most often left from an earlier turn. */
-static const struct walker_entry *outermost_function(const struct sample *sample)
-{
-	const struct walker_entry *found = NULL;
-	bool has_left_v8 = false;
-
-	vec_for_each(entry, &sample->entries) {
-		if (has_left_v8 && !entry->is_linked)
-			break;
-		if (entry->kind == WALKER_FUNCTION) {
-			found = entry;
-			has_left_v8 = false;
-		}
-		has_left_v8 |= found && entry->kind == WALKER_OUTERMOST;
-	}
-	return found;
-}
-
-static void hash_turn(const struct sample *sample, struct v8stack *stack)
-{
-	const struct walker_entry *entry = outermost_function(sample);
-	const uint64_t sp = sample->summary.sp;
-	uint64_t start = sp, cfa;
-
-	if (!entry)
-		return;
-	if (entry > sample->entries.items && entry->is_linked)
-		start += entry[-1].place + FRAME_RETURN + V8_WORD;
-	cfa = sp + entry->place + FRAME_RETURN + V8_WORD;
-	stack->above_hash = hash_range(sample, cfa, cfa + TURN_BYTES);
-	stack->frame_hash = hash_range(sample, start, cfa);
-}
-
 /* The chain ends at a function that cannot be named, since a gap would show a call never made. */
 static void list_awaiters(struct namer *namer, const struct sample *sample, struct v8stack *stack,
 			  uint64_t awaiters[V8STACK_MAX_AWAITERS])
@@ -150,7 +105,7 @@ void frames_store(struct namer *namer, const struct sample *sample, struct text 
 	is_code(namer, summary->ip);
 	is_code(namer, sample_call(sample, summary->link));
 	keep_words(namer, sample, &marks, &words);
-	hash_turn(sample, &stack);
+	turns_hash(sample, &stack);
 	list_awaiters(namer, sample, &stack, awaiters);
 	if (!words.bytes.failed)
 		v8stack_add(out, &head, &stack, awaiters, &words);

@@ -1,6 +1,7 @@
-// usage: stalls.js immediate|timer|http|async [PERIOD_MS]
+// usage: stalls.js immediate|timer|http|async [PERIOD_MS [awaiting]]
 // A loop that is always busy with turns of 2 ms, all in one function. With a period, a turn of
-// 300 ms comes that often, and its true start and length are printed.
+// 300 ms comes that often, and its true start and length are printed. An awaiting one is a chain of
+// microtasks, which keeps the collector busy.
 "use strict";
 
 const http = require("node:http");
@@ -19,14 +20,25 @@ function rebuildIndex(start) {
 		globalThis.kept = new Array(100).fill(start).map(String);
 }
 
+async function rebuildIndexInSteps(start) {
+	for (const rows = []; now() < start + 0.3; rows.length %= 50000) {
+		await null;
+		for (let i = 0; i < 500; i++)
+			rows.push({ i, text: `row ${i}` });
+	}
+	setTimeout(console.log, 50, "stall", start, now() - start);
+}
+
 function turn() {
 	const start = now();
 
 	if (start < due)
 		return serve();
+	due = start + period / 1000;
+	if (process.argv[4])
+		return rebuildIndexInSteps(start);
 	rebuildIndex(start);
 	setTimeout(console.log, 50, "stall", start, now() - start);
-	due = start + period / 1000;
 }
 
 const kinds = {
