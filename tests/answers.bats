@@ -72,7 +72,9 @@ has_stalled() { [ "$(grep -c ^stall "$LOG")" -ge "$1" ]; }
 @test "answers: so is a chain of microtasks that allocates, also in a recording of the scripts alone" {
 	for node in $(matrix node16 node20 node26); do
 		needs "$node"
-		start_ready nice -n -20 "$(runtime "$node")" "$WORKLOADS/answers/stalls.js" immediate 700 awaiting
+		# A thread has no samples while it waits for the collector's helpers, which may be starved.
+		start_ready nice -n -20 "$(runtime "$node")" --single-threaded-gc \
+			"$WORKLOADS/answers/stalls.js" immediate 700 awaiting
 		perfmap-record -q -F 499 --frames script -p "$PID" -- sleep 2.5
 		wait_until has_stalled $(($(grep -c ^stall "$LOG") + 1))
 		lists_the_stalls
