@@ -100,7 +100,10 @@ static uint64_t distance(const struct search *search, size_t a, size_t b)
 	return sample_at(search, MAX(a, b))->time - sample_at(search, MIN(a, b))->time;
 }
 
-/* The samples from `first` on that have its turn mark, with any unmarked ones between them. */
+/*
+ * The samples from `first` on that have its turn mark, with any unmarked ones between them, such as
+ * those of a collection between two microtasks.
+ */
 static struct run turn_from(const struct search *search, size_t first)
 {
 	struct run run = { first, first };
@@ -111,7 +114,7 @@ static struct run turn_from(const struct search *search, size_t first)
 	     turn && at < search->count && distance(search, run.last, at) <= gap; at++) {
 		if (turn_at(search, at) == turn)
 			run.last = at;
-		else if (turn_at(search, at))
+		else if (sample_at(search, at)->turn)
 			break;
 	}
 	return run;
