@@ -46,10 +46,11 @@ comes_first() {
 lists_the_stalls() {
 	perfmap-summary --json >summary.json
 	awk '/^stall/ { print "{\"start\":" $2 ",\"seconds\":" $3 "}" }' "$LOG" >truth.json
-	jq -e --slurpfile truth truth.json '
+	read -r first last < <(perf script -G -F time --tid "$PID" | sed -n 's/://; 1p; $p' | xargs)
+	jq -e --slurpfile truth truth.json --argjson first "$first" --argjson last "$last" '
 		def overlaps($other): .start < $other.start + $other.seconds and $other.start < .start + .seconds;
 		. as $summary
-		| [$truth[] | select(.start > $summary.start + 0.3 and .start + .seconds < $summary.start + $summary.seconds)]
+		| [$truth[] | select(.start > $first + 0.3 and .start + .seconds < $last)]
 		| length >= 2 and all(. as $true | [$summary.stalls[] | select(overlaps($true))]
 			| length == 1 and (.[0].seconds / $true.seconds - 1 | fabs) < 0.1
 				and (.[0].stack | any(test("rebuildIndex"))))
@@ -75,7 +76,7 @@ has_stalled() { [ "$(grep -c ^stall "$LOG")" -ge "$1" ]; }
 		# A thread has no samples while it waits for the collector's helpers, which may be starved.
 		start_ready nice -n -20 "$(runtime "$node")" --single-threaded-gc \
 			"$WORKLOADS/answers/stalls.js" immediate 700 awaiting
-		perfmap-record -q -F 499 --frames script -p "$PID" -- sleep 2.5
+		perfmap-record -q -F 499 --frames script -p "$PID" -- sleep 2.7
 		wait_until has_stalled $(($(grep -c ^stall "$LOG") + 1))
 		lists_the_stalls
 		end_processes
