@@ -165,7 +165,8 @@ is added to perf's build-id cache.
 With *--cgroup-of*, *--in-cgroup* or *--unit*, the run outlives every process, and
 waits for a cgroup or unit that is not there yet. A process that joins it is
 recorded from the next window on. If it holds a runtime, or nothing else is being
-recorded, that window starts at once. With *-p* the run ends with its targets.
+recorded, that window starts within about a second. With *-p* the run ends with its
+targets.
 
 After a full disk, a failed perf or a failed command, a warning says what is
 skipped, and recording goes on. Only a first window that cannot start ends the run.

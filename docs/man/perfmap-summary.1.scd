@@ -148,6 +148,9 @@ Two minutes of last night:
 
 Memory grows with the distinct stacks, and by about 64 bytes for each sample.
 
+A recording that was resolved with *--frames script* or *app* no longer has the
+native code that its scripts called, so that time counts as the scripts' own.
+
 # EXIT STATUS
 
 As for *perfmap-fold*(1).
