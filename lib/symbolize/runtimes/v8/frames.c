@@ -31,8 +31,7 @@ static bool v8_owns_bytecode(const struct v8_interpreted *frame, uint64_t start)
 static bool v8_decode_interpreted(uint64_t context, uint64_t array, uint64_t offset,
 				  struct v8_interpreted *out)
 {
-	/* A Smi is the upper half of a word. */
-	if (!v8_is_heap_object(context) || !v8_is_heap_object(array) || (uint32_t)offset)
+	if (!v8_is_object(context) || !v8_is_object(array) || !v8_is_smi(offset))
 		return false;
 	*out = (struct v8_interpreted){ array, array + (offset >> 32) };
 	return true;
@@ -113,7 +112,7 @@ bool v8_could_own_frame(const struct walk *walk, const struct registers *regs, e
 			&first))
 		return true;
 	return code == V8_BUILTIN || code == V8_PROLOGUE || code == V8_SWITCH ||
-	       v8_is_heap_object(first) == (code == V8_FUNCTION);
+	       v8_is_object(first) == (code == V8_FUNCTION);
 }
 
 /* For a handler whose return address is not where it came: it has saved that, or moved it. */

@@ -3,15 +3,11 @@
 #define PERFMAP_SYMBOLIZE_RUNTIMES_V8_FRAMES_H
 
 #include "lib/symbolize/runtimes/v8/cpu.h"
+#include "lib/v8/heap.h"
 
 /* From the frame pointer. A function's frame has its context there; a stub's has a small integer,
  * its type. */
 #define V8_FRAME_CONTEXT (-8)
-
-static inline bool v8_is_heap_object(uint64_t word)
-{
-	return (word & 7) == 1;
-}
 
 /* V8_NONE unless `ip` could be a return address into V8's code. */
 enum v8_code v8_code_returned_to(const struct walk *walk, uint64_t ip);

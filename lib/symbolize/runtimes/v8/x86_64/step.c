@@ -60,8 +60,8 @@ static bool has_arguments(const struct walk *walk, const struct registers *regs,
 	uint64_t receiver;
 
 	return count < (regs->value[REG_BP] - sp) / sizeof(sp) &&
-	       stack_read(&walk->stack, sp + sizeof(sp), &receiver) &&
-	       v8_is_heap_object(receiver) && !frame_holds(walk, regs, V8_FRAME_CONTEXT, receiver);
+	       stack_read(&walk->stack, sp + sizeof(sp), &receiver) && v8_is_object(receiver) &&
+	       !frame_holds(walk, regs, V8_FRAME_CONTEXT, receiver);
 }
 
 /* A call passes the function in rdi. The frame has that one too if it is built, or in recursion. */
@@ -69,7 +69,7 @@ static bool is_entering(const struct walk *walk, const struct registers *regs, u
 			uint64_t ip)
 {
 	return has_arguments(walk, regs, sp, regs->value[REG_AX]) &&
-	       v8_is_heap_object(regs->value[REG_DI]) &&
+	       v8_is_object(regs->value[REG_DI]) &&
 	       (!frame_holds(walk, regs, FRAME_FUNCTION, regs->value[REG_DI]) ||
 		returns_to_itself(walk, regs, ip));
 }
@@ -89,7 +89,7 @@ static bool is_returning(const struct walk *walk, const struct registers *regs, 
 	/* Only Node 16 leaves the receiver out of the count, so 0 is likelier to be a loop's. */
 	if (!count && returns_to_itself(walk, regs, ip))
 		return false;
-	return (v8_is_heap_object(result) || !(uint32_t)result) &&
+	return (v8_is_object(result) || v8_is_smi(result)) &&
 	       (moved == ip || has_arguments(walk, regs, regs->value[REG_SP], count));
 }
 
